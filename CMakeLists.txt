@@ -1,0 +1,85 @@
+cmake_minimum_required(VERSION 3.16)
+project(kiln VERSION 0.1.0 DESCRIPTION "GPU computing for C" LANGUAGES C)
+
+if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+  message(FATAL_ERROR "Kiln needs a 64-bit build: GPU drivers have no 32-bit interface. Remove -m32.")
+endif()
+
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
+option(KILN_BUILD_TESTS "Build the tests and benchmarks" OFF)
+option(KILN_WARNINGS_AS_ERRORS "Stop at the first compiler warning" OFF)
+set(KILN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(top_level AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The interpreter must round exactly as a GPU does, so the host compiler may not contract into FMA.
+add_compile_options(-Wall -Wextra -pedantic -ffp-contract=off -fno-math-errno)
+if(KILN_WARNINGS_AS_ERRORS)
+  add_compile_options(-Werror)
+endif()
+if(KILN_SANITIZE)
+  add_compile_options(-fsanitize=${KILN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+  add_link_options(-fsanitize=${KILN_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+set(system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS kernels/*.c kernels/*.h)
+set(embedded_kernels ${PROJECT_BINARY_DIR}/embedded_kernels.c)
+add_custom_command(
+  OUTPUT ${embedded_kernels}
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/kernels -DOUTPUT=${embedded_kernels}
+          -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${kernel_sources} cmake/embed.cmake
+  COMMENT "Embedding the device library")
+
+add_library(kiln_objects OBJECT ${library_sources} ${embedded_kernels})
+target_include_directories(kiln_objects PUBLIC include src)
+target_compile_definitions(kiln_objects PUBLIC _GNU_SOURCE)
+set_target_properties(kiln_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+
+add_library(kiln SHARED $<TARGET_OBJECTS:kiln_objects>)
+target_include_directories(kiln PUBLIC include)
+target_link_libraries(kiln PRIVATE ${system_libraries})
+# Threads run Kiln's destructors when they end, so the library must outlive a dlclose.
+target_link_options(kiln PRIVATE -Wl,-z,nodelete -Wl,-Bsymbolic-functions -Wl,--build-id)
+set_target_properties(kiln PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+# One object whose internal names are local, so that none can collide with a name of the program's.
+set(merged_object ${PROJECT_BINARY_DIR}/kiln_merged.o)
+add_custom_command(
+  OUTPUT ${merged_object}
+  COMMAND ${CMAKE_LINKER} -r -o ${merged_object} $<TARGET_OBJECTS:kiln_objects>
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${merged_object}
+  DEPENDS kiln_objects $<TARGET_OBJECTS:kiln_objects>
+  COMMAND_EXPAND_LISTS)
+add_library(kiln_static STATIC ${merged_object})
+target_include_directories(kiln_static PUBLIC include)
+target_link_libraries(kiln_static PUBLIC ${system_libraries})
+set_target_properties(kiln_static PROPERTIES OUTPUT_NAME kiln LINKER_LANGUAGE C)
+
+# The library with its internal names visible, for the command and the tests.
+add_library(kiln_internal STATIC $<TARGET_OBJECTS:kiln_objects>)
+target_include_directories(kiln_internal PUBLIC include src)
+target_compile_definitions(kiln_internal PUBLIC _GNU_SOURCE)
+target_link_libraries(kiln_internal PUBLIC ${system_libraries})
+
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
+if(command_sources)
+  add_executable(kiln_command ${command_sources})
+  target_link_libraries(kiln_command PRIVATE kiln_internal)
+  set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln)
+endif()
+
+if(KILN_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

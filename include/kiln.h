@@ -1,0 +1,18 @@
+/* Kiln: GPU computing for C. This is the one header to include; its parts are in kiln/. */
+#ifndef KILN_H
+#define KILN_H
+
+#include "kiln/types.h"
+
+#include "kiln/arrays.h"
+#include "kiln/creation.h"
+#include "kiln/devices.h"
+#include "kiln/elementwise.h"
+#include "kiln/errors.h"
+#include "kiln/files.h"
+#include "kiln/random.h"
+#include "kiln/reductions.h"
+#include "kiln/text.h"
+#include "kiln/views.h"
+
+#endif

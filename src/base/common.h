@@ -1,0 +1,24 @@
+/* Small tools that every layer uses. */
+#ifndef KILN_BASE_COMMON_H
+#define KILN_BASE_COMMON_H
+
+#include "kiln/types.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define PRINTF_LIKE(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
+
+/* Returns a failed status to the caller, unchanged. */
+#define TRY(call)                                         \
+    do {                                                  \
+        kiln_status tried_status = (call);                \
+        if (tried_status != KILN_OK) return tried_status; \
+    } while (0)
+
+static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline int64_t magnitude(int64_t a) { return a < 0 ? -a : a; }
+/* For a dividend that is not negative. */
+static inline int64_t divide_up(int64_t a, int64_t b) { return a / b + (a % b != 0); }
+static inline int64_t round_up(int64_t a, int64_t multiple) { return divide_up(a, multiple) * multiple; }
+
+#endif

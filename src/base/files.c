@@ -1,0 +1,110 @@
+#include "base/files.h"
+
+#include "base/error.h"
+#include "base/heap.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *remedy_for(int reason) {
+    switch (reason) {
+    case ENOENT:
+    case ENOTDIR: return "Check the path, and that its folder exists.";
+    case EACCES:
+    case EPERM: return "Check the permissions of the file and its folder.";
+    case EISDIR: return "Name a file, not a folder.";
+    case EROFS: return "Choose a file system that can be written.";
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG: return "Free some space, or choose another file system.";
+    default: return "Check the file and the disk that holds it.";
+    }
+}
+
+kiln_status fail_on_file(const char *action, const char *path) {
+    int reason = errno;
+    return fail(KILN_ERROR_FILE, cause("cannot %s %s: %s", action, path, strerror(reason)),
+                remedy_for(reason));
+}
+
+kiln_status read_file(const char *path, text *content) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return fail_on_file("open", path);
+    kiln_status status = KILN_OK;
+    char piece[8192];
+    for (ssize_t length; status == KILN_OK && (length = read(descriptor, piece, sizeof piece)) != 0;) {
+        if (length > 0) append_bytes(content, piece, (size_t)length);
+        status = length < 0 && errno != EINTR ? fail_on_file("read", path) : text_status(content);
+    }
+    close(descriptor);
+    return status;
+}
+
+/* The name is short and fixed in length, so it fits wherever the final name does. */
+static kiln_status open_temporary(replacement *file, mode_t mode) {
+    static atomic_uint serial;
+    const char *slash = strrchr(file->final_path, '/');
+    int folder_length = slash ? (int)(slash + 1 - file->final_path) : 0;
+    size_t capacity = (size_t)folder_length + 32;
+    file->temporary_path = allocate(capacity);
+    if (!file->temporary_path) return KILN_ERROR_MEMORY;
+    do {
+        snprintf(file->temporary_path, capacity, "%.*s.kiln-%x-%x.tmp", folder_length, file->final_path,
+                 (unsigned)getpid(), serial++);
+        file->descriptor = open(file->temporary_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    } while (file->descriptor < 0 && errno == EEXIST);
+    return file->descriptor < 0 ? fail_on_file("write", file->path) : KILN_OK;
+}
+
+kiln_status begin_replacement(replacement *file, const char *path, mode_t mode) {
+    *file = (replacement){.descriptor = -1, .path = path};
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (exists && !S_ISREG(old.st_mode)) {
+        file->descriptor = open(path, O_WRONLY | O_CLOEXEC);
+        return file->descriptor < 0 ? fail_on_file("write", path) : KILN_OK;
+    }
+    if (exists && access(path, W_OK) != 0) return fail_on_file("write", path);
+    if (exists) file->final_path = realpath(path, NULL);
+    if (!file->final_path) file->final_path = duplicate_string(path);
+    kiln_status status = file->final_path ? open_temporary(file, mode) : KILN_ERROR_MEMORY;
+    if (status != KILN_OK) return end_replacement(file, status, false);
+    if (exists) fchmod(file->descriptor, old.st_mode & 0777);
+    return KILN_OK;
+}
+
+kiln_status write_replacement(replacement *file, const void *bytes, size_t length) {
+    for (const char *at = bytes; length > 0;) {
+        ssize_t written = write(file->descriptor, at, length);
+        if (written < 0 && errno == EINTR) continue;
+        if (written < 0) return fail_on_file("write", file->path);
+        at += written;
+        length -= (size_t)written;
+    }
+    return KILN_OK;
+}
+
+static kiln_status close_and_rename(replacement *file, kiln_status status, bool durable) {
+    const char *temporary = file->temporary_path;
+    if (status == KILN_OK && temporary && durable && fsync(file->descriptor) != 0 && errno != EINVAL)
+        status = fail_on_file("write", file->path);
+    if (close(file->descriptor) != 0 && status == KILN_OK) status = fail_on_file("write", file->path);
+    if (!temporary) return status;
+    if (status == KILN_OK && rename(temporary, file->final_path) != 0)
+        status = fail_on_file("write", file->path);
+    if (status != KILN_OK) unlink(temporary);
+    return status;
+}
+
+kiln_status end_replacement(replacement *file, kiln_status status, bool durable) {
+    if (file->descriptor >= 0) status = close_and_rename(file, status, durable);
+    free(file->final_path);
+    free(file->temporary_path);
+    *file = (replacement){.descriptor = -1};
+    return status;
+}

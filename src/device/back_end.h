@@ -1,0 +1,66 @@
+/* What a back end provides. It knows memory, streams and kernels, never ops. Calls may come from any
+ * thread, and a failure has its error set. */
+#ifndef KILN_DEVICE_BACK_END_H
+#define KILN_DEVICE_BACK_END_H
+
+#include "compile/compile.h"
+
+typedef uint64_t device_address;
+
+/* Callers ask what a device can do, never which it is. */
+typedef struct {
+    target_description target;
+    int processor_count;  /* How many groups run truly at once: a GPU's multiprocessors. */
+    int max_group_size;   /* At least 256. */
+    size_t shared_bytes;  /* The most that a group can have. */
+    size_t memory_bytes;  /* All of the device's memory. */
+    bool is_host_memory;  /* A device address is a host pointer. */
+    bool checks_accesses; /* It catches bad accesses, so it is given exact, fresh allocations: no pool. */
+} device_abilities;
+
+typedef struct {
+    uint32_t groups[3]; /* Axis 0 is at most 2^31 - 1, the others 65535. None is 0. */
+    uint32_t group_size[3];
+    uint32_t shared_bytes; /* For the shared buffer that the launch sizes. */
+} launch_extents;
+
+typedef enum { COPY_TO_DEVICE, COPY_TO_HOST, COPY_ON_DEVICE } copy_kind;
+
+/* Each back end gives these its own meaning. */
+typedef void *native_device, *native_stream, *native_event, *native_kernel;
+
+typedef struct {
+    const char *name; /* "cuda" */
+    bool is_gpu;
+
+    /* No hardware is a count of 0; hardware that cannot be used is a failure. */
+    kiln_status (*count_devices)(int *count);
+    kiln_status (*open_device)(int index, native_device *opened, device_abilities *abilities);
+
+    /* Aligned to 256 bytes. KILN_ERROR_MEMORY if there is no room. `release` waits for work in flight. */
+    kiln_status (*allocate)(native_device owner, size_t bytes, device_address *address);
+    void (*release)(native_device owner, device_address address);
+    /* Zeroed memory that both the host and kernels reach. It lasts as long as the device. */
+    kiln_status (*allocate_mapped)(native_device owner, size_t bytes, void **host, device_address *address);
+    /* Tells a device that checks accesses of memory that it did not allocate. May be NULL. */
+    kiln_status (*adopt)(native_device owner, device_address address, size_t bytes);
+    void (*disown)(native_device owner, device_address address, size_t bytes);
+
+    kiln_status (*open_stream)(native_device owner, native_stream *opened);
+    /* A host address is a pointer as an integer. The call is done with host memory when it returns. */
+    kiln_status (*copy)(native_stream on, device_address to, device_address from, size_t bytes,
+                        copy_kind kind);
+    kiln_status (*record_event)(native_stream on, native_event *recorded);
+    kiln_status (*wait_for_event)(native_stream on, native_event awaited);
+    void (*release_event)(native_event unneeded);
+    kiln_status (*synchronize)(native_stream on);
+
+    /* `code` is gone after the call. A loaded kernel lasts as long as the device. */
+    kiln_status (*load_kernel)(native_device owner, const prepared_kernel *code, native_kernel *loaded);
+    kiln_status (*launch)(native_stream on, native_kernel loaded, const launch_extents *extents,
+                          const uint64_t *arguments, int slot_count);
+} back_end;
+
+extern const back_end cuda_back_end, cpu_back_end, sim_back_end;
+
+#endif

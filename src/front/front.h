@@ -1,0 +1,52 @@
+/* The front end: kernel C to IR. docs/kernel-c.md describes the language. */
+#ifndef KILN_FRONT_FRONT_H
+#define KILN_FRONT_FRONT_H
+
+#include "ir/build.h"
+
+/* As `#define name text`. It gives a template its types and constants. */
+typedef struct {
+    const char *name, *text;
+} front_definition;
+
+typedef struct {
+    const char *name; /* For messages. */
+    const char *text;
+    int definition_count;
+    const front_definition *definitions;
+    /* The text that `#include "path"` stands for, or NULL. May itself be NULL. */
+    const char *(*find_include)(const char *path);
+    /* Finds a scalar function that the text declares but does not define. Sets `*found` to NULL if there
+     * is none. May itself be NULL. */
+    kiln_status (*find_function)(const char *name, const ir_function **found);
+} front_source;
+
+typedef struct front_module front_module;
+
+/* Parses and checks the text. The module, and each function made from it, lives in `memory`. */
+kiln_status front_parse(arena *memory, const front_source *source, front_module **parsed);
+
+/* A function without pointer parameters as IR, lowered on first use. Structs and complex numbers are passed
+ * and returned as their scalars, in order. KILN_ERROR_NAME if the module does not define it. */
+kiln_status front_function(front_module *module, const char *name, const ir_function **function);
+
+/* The body of a function that a template declares without defining. It builds IR at the place of each call,
+ * so it can reach the buffers of the kernel that the template is expanded into. Structs are flattened. */
+typedef struct {
+    const char *name;
+    void (*expand)(void *context, ir_builder *b, ir_value *const *arguments, ir_value **results);
+    void *context;
+} front_hook;
+
+/* A scalar, or for a pointer parameter a buffer. */
+typedef struct {
+    ir_value *value;
+    ir_buffer *buffer;
+} front_argument;
+
+/* Expands the body of a function at the builder's place, in a kernel. `results` may be NULL for void. */
+kiln_status front_expand(front_module *module, const char *name, ir_builder *b,
+                         const front_argument *arguments, int hook_count, const front_hook *hooks,
+                         ir_value **results);
+
+#endif
