@@ -8,4 +8,15 @@
 /* A whole module for a prepared kernel. Its one entry point takes the argument block as one parameter. */
 kiln_status emit_ptx(const ir_function *kernel, const target_description *target, text *out);
 
+typedef struct {
+    char name[64];
+    /* PTX declares at most 48 KiB of shared memory. A kernel with more takes it all from the launch, which
+     * must add these bytes to those of the buffer that it sizes. */
+    size_t launch_shared_bytes;
+    bool takes_launch_shared; /* For either reason. */
+} ptx_entry_point;
+
+/* What it takes to find and launch the module's entry point. */
+ptx_entry_point describe_ptx_entry(const ir_function *kernel);
+
 #endif

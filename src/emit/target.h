@@ -13,7 +13,14 @@ typedef struct {
     int subgroup_width;
 } target_description;
 
-/* "sm_86" gives the highest tier not above it. KILN_ERROR_VALUE lists the names if it is unknown. */
+/* "sm_86" gives the highest tier not above it; "cpu" and "sim" give the interpreter. KILN_ERROR_VALUE lists
+ * the names if it is unknown. */
 kiln_status describe_target(const char *name, target_description *target);
+
+/* The highest tier for a card of this capability (86 for 8.6) whose PTX a driver of this CUDA version (10020
+ * for 10.2) can read. False if there is none. */
+bool choose_ptx_target(int capability, int cuda_version, target_description *target);
+/* The version of PTX that a tier is written in, such as "7.8". */
+const char *ptx_version(const target_description *target);
 
 #endif
