@@ -1,0 +1,174 @@
+/* The `cuda` back end: devices, memory, streams and events. */
+#include "device/cuda/device.h"
+
+#include "base/error.h"
+#include "base/heap.h"
+#include "base/log.h"
+#include "base/settings.h"
+
+#include <string.h>
+
+static kiln_status count_devices(int *count) {
+    *count = 0;
+    TRY(start_cuda());
+    *count = cuda.device_count;
+    return KILN_OK;
+}
+
+static kiln_status choose_target(cuda_device *card) {
+    target_description *target = &card->abilities.target;
+    if (!choose_ptx_target(card->capability, cuda.version, target))
+        return fail(KILN_ERROR_DEVICE,
+                    cause("the %s has compute capability %d.%d, and Kiln needs 5.0 or more", card->model,
+                          card->capability / 10, card->capability % 10),
+                    "Use a newer GPU, or set KILN_DEVICE=cpu.");
+    const char *name = setting("KILN_TARGET");
+    if (!name) return KILN_OK;
+    target_description forced;
+    if (describe_target(name, &forced) != KILN_OK || forced.language != TARGET_PTX ||
+        forced.tier > target->tier)
+        return fail(
+            KILN_ERROR_DEVICE,
+            cause("KILN_TARGET is \"%.64s\", which the %s cannot run with this driver", name, card->model),
+            remedy("Unset it, or choose a tier from sm_50 to %s.", target->name));
+    *target = forced;
+    return KILN_OK;
+}
+
+static kiln_status describe_card(int ordinal, cuda_device *card) {
+    device_abilities *abilities = &card->abilities;
+    int major, minor, shared_bytes, shared_bytes_on_request;
+    const struct {
+        int attribute, *value;
+    } wanted[] = {{CUDA_DEVICE_CAPABILITY_MAJOR, &major},
+                  {CUDA_DEVICE_CAPABILITY_MINOR, &minor},
+                  {CUDA_DEVICE_SHARED_BYTES, &shared_bytes},
+                  {CUDA_DEVICE_SHARED_BYTES_ON_REQUEST, &shared_bytes_on_request},
+                  {CUDA_DEVICE_PROCESSOR_COUNT, &abilities->processor_count},
+                  {CUDA_DEVICE_MAX_GROUP_SIZE, &abilities->max_group_size}};
+    for (size_t i = 0; i < COUNT_OF(wanted); i++)
+        TRY(CUDA_CALL(get_device_attribute, wanted[i].value, wanted[i].attribute, ordinal));
+    card->capability = 10 * major + minor;
+    abilities->shared_bytes = (size_t)larger(shared_bytes, shared_bytes_on_request);
+    TRY(CUDA_CALL(get_device_memory, &abilities->memory_bytes, ordinal));
+    TRY(CUDA_CALL(get_device_name, card->model, (int)sizeof card->model - 1, ordinal));
+    return choose_target(card);
+}
+
+static kiln_status open_device(int index, native_device *opened, device_abilities *abilities) {
+    TRY(start_cuda());
+    if (cuda_is_forked()) return fail_after_fork();
+    if (index < 0 || index >= cuda.device_count)
+        return fail(KILN_ERROR_DEVICE,
+                    cause("there is no cuda:%d: the driver sees %d GPUs", index, cuda.device_count),
+                    "Choose a device that `kiln info` lists.");
+    int ordinal;
+    cuda_device described = {0};
+    TRY(CUDA_CALL(get_device, &ordinal, index));
+    TRY(describe_card(ordinal, &described));
+    TRY(CUDA_CALL(retain_context, &described.context, ordinal));
+    cuda_device *card = allocate(sizeof *card);
+    if (!card) return KILN_ERROR_MEMORY;
+    *card = described;
+    pthread_mutex_init(&card->stage_lock, NULL);
+    log_message(KILN_LOG_INFO, "cuda:%d is the %s, with code for %s", index, card->model,
+                card->abilities.target.name);
+    *abilities = card->abilities;
+    *opened = card;
+    return KILN_OK;
+}
+
+static kiln_status allocate_memory(native_device owner, size_t bytes, device_address *address) {
+    TRY(enter_context(owner));
+    cuda_address allocated = 0;
+    cuda_result result = cuda.allocate(&allocated, bytes ? bytes : 1);
+    *address = allocated;
+    if (result == CUDA_SUCCESS) return leave_context(KILN_OK);
+    return leave_context(
+        fail_in_cuda(cuda.allocate_symbol, result, cause("%zu bytes were asked for", bytes)));
+}
+
+/* It fails only in a context that is lost, which the next wait reports. */
+static void release_memory(native_device owner, device_address address) {
+    const cuda_device *card = owner;
+    if (cuda_is_forked() || cuda.push_context(card->context) != CUDA_SUCCESS) return;
+    cuda.synchronize_context();
+    cuda.release(address);
+    leave_context(KILN_OK);
+}
+
+static kiln_status map_new_memory(size_t bytes, void **host, device_address *address) {
+    TRY(CUDA_CALL(allocate_pinned, host, bytes, CUDA_HOST_MAPPED));
+    memset(*host, 0, bytes);
+    cuda_address mapped = 0;
+    kiln_status status = CUDA_CALL(get_mapped_address, &mapped, *host, 0);
+    if (status != KILN_OK) cuda.release_pinned(*host);
+    *address = mapped;
+    return status;
+}
+
+static kiln_status allocate_mapped(native_device owner, size_t bytes, void **host, device_address *address) {
+    TRY(enter_context(owner));
+    return leave_context(map_new_memory(bytes, host, address));
+}
+
+static kiln_status open_stream(native_device owner, native_stream *opened) {
+    cuda_stream *stream = allocate(sizeof *stream);
+    if (!stream) return KILN_ERROR_MEMORY;
+    stream->owner = owner;
+    kiln_status status = enter_context(owner);
+    if (status == KILN_OK)
+        status = leave_context(CUDA_CALL(create_stream, &stream->handle, CUDA_STREAM_NON_BLOCKING));
+    if (status == KILN_OK)
+        *opened = stream;
+    else
+        free(stream);
+    return status;
+}
+
+static kiln_status record_new_event(const cuda_stream *stream, native_event *recorded) {
+    TRY(CUDA_CALL(create_event, recorded, CUDA_EVENT_WITHOUT_TIMING));
+    kiln_status status = CUDA_CALL(record_event, *recorded, stream->handle);
+    if (status != KILN_OK) cuda.destroy_event(*recorded);
+    return status;
+}
+
+static kiln_status record_event(native_stream on, native_event *recorded) {
+    const cuda_stream *stream = on;
+    TRY(enter_context(stream->owner));
+    return leave_context(record_new_event(stream, recorded));
+}
+
+static kiln_status wait_for_event(native_stream on, native_event awaited) {
+    const cuda_stream *stream = on;
+    TRY(enter_context(stream->owner));
+    return leave_context(CUDA_CALL(wait_for_event, stream->handle, awaited, 0));
+}
+
+static void release_event(native_event unneeded) {
+    if (!cuda_is_forked()) cuda.destroy_event(unneeded);
+}
+
+static kiln_status synchronize(native_stream on) {
+    const cuda_stream *stream = on;
+    TRY(enter_context(stream->owner));
+    return leave_context(CUDA_CALL(synchronize_stream, stream->handle));
+}
+
+const back_end cuda_back_end = {
+    .name = "cuda",
+    .is_gpu = true,
+    .count_devices = count_devices,
+    .open_device = open_device,
+    .allocate = allocate_memory,
+    .release = release_memory,
+    .allocate_mapped = allocate_mapped,
+    .open_stream = open_stream,
+    .copy = cuda_copy,
+    .record_event = record_event,
+    .wait_for_event = wait_for_event,
+    .release_event = release_event,
+    .synchronize = synchronize,
+    .load_kernel = cuda_load_kernel,
+    .launch = cuda_launch,
+};

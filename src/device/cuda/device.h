@@ -1,0 +1,42 @@
+/* What the parts of the `cuda` back end share. */
+#ifndef KILN_DEVICE_CUDA_DEVICE_H
+#define KILN_DEVICE_CUDA_DEVICE_H
+
+#include "device/back_end.h"
+#include "device/cuda/failure.h"
+
+#include <pthread.h>
+
+typedef struct {
+    cuda_handle context; /* The primary one, which the CUDA runtime uses too. */
+    char model[128];
+    int capability;
+    device_abilities abilities;
+    pthread_mutex_t stage_lock;
+    struct cuda_stage *idle_stages;
+} cuda_device;
+
+typedef struct {
+    cuda_device *owner;
+    cuda_handle handle;
+} cuda_stream;
+
+/* Driver calls go between these two, which leave the thread's own current context as it was. */
+static inline kiln_status enter_context(const cuda_device *entered) {
+    return cuda_is_forked() ? fail_after_fork() : CUDA_CALL(push_context, entered->context);
+}
+
+/* Returns `status`. */
+static inline kiln_status leave_context(kiln_status status) {
+    cuda_handle left;
+    cuda.pop_context(&left);
+    return status;
+}
+
+/* These are as in `back_end`. */
+kiln_status cuda_copy(native_stream on, device_address to, device_address from, size_t bytes, copy_kind kind);
+kiln_status cuda_load_kernel(native_device owner, const prepared_kernel *code, native_kernel *loaded);
+kiln_status cuda_launch(native_stream on, native_kernel loaded, const launch_extents *extents,
+                        const uint64_t *arguments, int slot_count);
+
+#endif

@@ -1,0 +1,106 @@
+/* NVIDIA's driver, opened at run time. Its binary interface is declared here, so no CUDA header is needed. */
+#ifndef KILN_DEVICE_CUDA_DRIVER_H
+#define KILN_DEVICE_CUDA_DRIVER_H
+
+#include "base/shared_library.h"
+
+/* CUDA 10.2, which driver 440 provides. */
+enum { LEAST_CUDA_VERSION = 10020 };
+
+typedef int cuda_result;
+typedef unsigned long long cuda_address;
+/* A context, stream, event, module, function or linker. */
+typedef void *cuda_handle;
+
+enum {
+    CUDA_SUCCESS = 0,
+    CUDA_OUT_OF_MEMORY = 2,
+    CUDA_STUB_LIBRARY = 34,
+    CUDA_NO_DEVICE = 100,
+    CUDA_NOT_READY = 600
+};
+enum {
+    CUDA_DEVICE_MAX_GROUP_SIZE = 1,
+    CUDA_DEVICE_SHARED_BYTES = 8,
+    CUDA_DEVICE_PROCESSOR_COUNT = 16,
+    CUDA_DEVICE_CAPABILITY_MAJOR = 75,
+    CUDA_DEVICE_CAPABILITY_MINOR = 76,
+    CUDA_DEVICE_SHARED_BYTES_ON_REQUEST = 97
+};
+enum { CUDA_FUNCTION_DECLARED_SHARED_BYTES = 1, CUDA_FUNCTION_MAX_LAUNCH_SHARED_BYTES = 8 };
+enum { CUDA_JIT_ERROR_LOG = 5, CUDA_JIT_ERROR_LOG_BYTES = 6, CUDA_JIT_INPUT_PTX = 1 };
+enum { CUDA_STREAM_NON_BLOCKING = 1, CUDA_EVENT_WITHOUT_TIMING = 2, CUDA_HOST_MAPPED = 2 };
+enum { CUDA_POINTER_MEMORY_TYPE = 2 };
+#define CUDA_LAUNCH_END ((void *)0)
+#define CUDA_LAUNCH_ARGUMENT_BLOCK ((void *)1)
+#define CUDA_LAUNCH_ARGUMENT_BYTES ((void *)2)
+
+/* clang-format off */
+
+/* field, symbol, the CUDA version from which it must exist, parameters. One that is newer than the driver
+ * is NULL. */
+#define CUDA_SYMBOLS(X) \
+    X(get_version,          "cuDriverGetVersion",           2020, (int *version)) \
+    X(get_error_name,       "cuGetErrorName",               6000, (cuda_result code, const char **name)) \
+    X(initialise,           "cuInit",                       2000, (unsigned flags)) \
+    X(count_devices,        "cuDeviceGetCount",             2000, (int *count)) \
+    X(get_device,           "cuDeviceGet",                  2000, (int *device, int index)) \
+    X(get_device_name,      "cuDeviceGetName",              2000, (char *name, int capacity, int device)) \
+    X(get_device_attribute, "cuDeviceGetAttribute",         2000, (int *value, int attribute, int device)) \
+    X(get_device_memory,    "cuDeviceTotalMem_v2",          3020, (size_t *bytes, int device)) \
+    X(retain_context,       "cuDevicePrimaryCtxRetain",     7000, (cuda_handle *context, int device)) \
+    X(push_context,         "cuCtxPushCurrent_v2",          4000, (cuda_handle context)) \
+    X(pop_context,          "cuCtxPopCurrent_v2",           4000, (cuda_handle *context)) \
+    X(synchronize_context,  "cuCtxSynchronize",             2000, (void)) \
+    X(allocate,             "cuMemAlloc_v2",                3020, (cuda_address *address, size_t bytes)) \
+    X(release,              "cuMemFree_v2",                 3020, (cuda_address address)) \
+    X(allocate_pinned,      "cuMemHostAlloc",               2020, (void **host, size_t bytes, unsigned flags)) \
+    X(release_pinned,       "cuMemFreeHost",                2000, (void *host)) \
+    X(get_mapped_address,   "cuMemHostGetDevicePointer_v2", 3020, (cuda_address *address, void *host, unsigned flags)) \
+    X(describe_pointer,     "cuPointerGetAttributes",       7000, (unsigned count, int *attributes, void **values, cuda_address pointer)) \
+    X(copy_to_device,       "cuMemcpyHtoDAsync_v2",         3020, (cuda_address to, const void *from, size_t bytes, cuda_handle stream)) \
+    X(copy_to_host,         "cuMemcpyDtoHAsync_v2",         3020, (void *to, cuda_address from, size_t bytes, cuda_handle stream)) \
+    X(copy_on_device,       "cuMemcpyDtoDAsync_v2",         3020, (cuda_address to, cuda_address from, size_t bytes, cuda_handle stream)) \
+    X(create_stream,        "cuStreamCreate",               2000, (cuda_handle *stream, unsigned flags)) \
+    X(query_stream,         "cuStreamQuery",                2000, (cuda_handle stream)) \
+    X(synchronize_stream,   "cuStreamSynchronize",          2000, (cuda_handle stream)) \
+    X(wait_for_event,       "cuStreamWaitEvent",            3020, (cuda_handle stream, cuda_handle event, unsigned flags)) \
+    X(create_event,         "cuEventCreate",                2000, (cuda_handle *event, unsigned flags)) \
+    X(record_event,         "cuEventRecord",                2000, (cuda_handle event, cuda_handle stream)) \
+    X(synchronize_event,    "cuEventSynchronize",           2000, (cuda_handle event)) \
+    X(destroy_event,        "cuEventDestroy_v2",            4000, (cuda_handle event)) \
+    X(create_linker,        "cuLinkCreate_v2",              6050, (unsigned count, int *options, void **values, cuda_handle *linker)) \
+    X(add_to_linker,        "cuLinkAddData_v2",             6050, (cuda_handle linker, int kind, void *data, size_t bytes, const char *name, unsigned count, int *options, void **values)) \
+    X(complete_link,        "cuLinkComplete",               5050, (cuda_handle linker, void **cubin, size_t *bytes)) \
+    X(destroy_linker,       "cuLinkDestroy",                5050, (cuda_handle linker)) \
+    X(load_module,          "cuModuleLoadDataEx",           2010, (cuda_handle *module, const void *image, unsigned count, int *options, void **values)) \
+    X(unload_module,        "cuModuleUnload",               2000, (cuda_handle module)) \
+    X(get_function,         "cuModuleGetFunction",          2000, (cuda_handle *function, cuda_handle module, const char *name)) \
+    X(get_function_attribute, "cuFuncGetAttribute",         2020, (int *value, int attribute, cuda_handle function)) \
+    X(set_function_attribute, "cuFuncSetAttribute",         9000, (cuda_handle function, int attribute, int value)) \
+    X(launch,               "cuLaunchKernel",               4000, (cuda_handle function, unsigned groups_x, unsigned groups_y, unsigned groups_z, unsigned size_x, unsigned size_y, unsigned size_z, unsigned shared_bytes, cuda_handle stream, void **parameters, void **extra))
+
+/* clang-format on */
+
+/* A function's symbol is kept beside it, for the message if it fails. */
+#define CUDA_AS_FIELD(field, symbol, version, parameters) \
+    cuda_result(*field) parameters;                       \
+    const char *field##_symbol;
+
+typedef struct {
+    shared_library library;
+    int version; /* Of CUDA: 12040 is 12.4. */
+    int device_count;
+    CUDA_SYMBOLS(CUDA_AS_FIELD)
+} cuda_driver;
+
+/* Filled by `start_cuda`. */
+extern cuda_driver cuda;
+
+/* Opens and initialises the driver, once. A failure is repeated for ever, because the driver's own later
+ * answers would only be symptoms of it. A machine with no NVIDIA GPU succeeds, with no devices. */
+kiln_status start_cuda(void);
+/* Whether this process is a child of the one that started the driver, and so cannot use it. */
+bool cuda_is_forked(void);
+
+#endif

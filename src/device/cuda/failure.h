@@ -1,0 +1,19 @@
+/* The driver's result codes as Kiln's errors. */
+#ifndef KILN_DEVICE_CUDA_FAILURE_H
+#define KILN_DEVICE_CUDA_FAILURE_H
+
+#include "device/cuda/driver.h"
+
+/* Names the call, the code and a remedy. `detail`, which may be NULL, is added to the cause. */
+kiln_status fail_in_cuda(const char *symbol, cuda_result result, const char *detail);
+kiln_status fail_to_initialise_cuda(cuda_result result);
+kiln_status fail_after_fork(void);
+
+static inline kiln_status check_cuda(const char *symbol, cuda_result result) {
+    return result == CUDA_SUCCESS ? KILN_OK : fail_in_cuda(symbol, result, NULL);
+}
+
+/* Calls a function of the driver, and gives a kiln_status. */
+#define CUDA_CALL(field, ...) check_cuda(cuda.field##_symbol, cuda.field(__VA_ARGS__))
+
+#endif
