@@ -5,11 +5,14 @@
 
 #include "ir/ir.h"
 
+typedef struct ir_numbering ir_numbering;
+
 typedef struct {
     ir_function *function;
     ir_region *region;           /* New instructions go at its end... */
     ir_instruction *before;      /* ...or, if this is set, before this one of its instructions. */
     const ir_position *position; /* Given to each new instruction. */
+    ir_numbering *numbering;     /* The optimiser's, with which equal values are built once; else NULL. */
 } ir_builder;
 
 /* A new function, and a builder for its empty body. */
