@@ -1,14 +1,9 @@
 #include "ir/build.h"
 
 #include "ir/edit.h"
+#include "ir/numbering.h"
 #include "ir/semantics.h"
 #include "ir/simplify.h"
-
-static ir_region *new_region(ir_function *function, ir_instruction *owner) {
-    ir_region *region = NEW(function->memory, ir_region);
-    region->owner = owner;
-    return region;
-}
 
 static const char *copy_name(arena *memory, const char *name) {
     return name ? arena_string(memory, name, strlen(name)) : "";
@@ -19,7 +14,7 @@ ir_builder ir_begin_function(arena *memory, const char *name, bool is_kernel) {
     function->memory = memory;
     function->name = copy_name(memory, name);
     function->is_kernel = is_kernel;
-    function->body = new_region(function, NULL);
+    function->body = ir_new_region(function, NULL);
     return (ir_builder){.function = function, .region = function->body};
 }
 
@@ -44,6 +39,7 @@ ir_buffer *ir_add_buffer(ir_function *function, ir_space space, const char *name
 
 /* Puts a finished instruction in its place, and returns its results. */
 static ir_value **place(ir_builder *b, ir_instruction *made) {
+    if (b->numbering) return ir_place_once(b, made)->results;
     ir_insert(made, b->region, b->before);
     return made->results;
 }
@@ -193,10 +189,11 @@ ir_value *ir_ballot(ir_builder *b, ir_value *condition) {
 
 void ir_require(ir_builder *b, ir_value *holds, const ir_check *check, int count, ir_value *const *values) {
     if (is_truth(holds, true)) return;
-    ir_instruction *made = place_effect(b, IR_CHECK, 1 + count, NULL);
+    ir_instruction *made = ir_new_instruction(b, IR_CHECK, 1 + count, NULL, 0, IR_BOOL);
     made->as.check = check;
     made->operands[0] = holds;
     for (int i = 0; i < count; i++) made->operands[1 + i] = values[i];
+    place(b, made);
 }
 
 /* ---- Control flow ---- */
@@ -221,7 +218,7 @@ static void move_into(ir_builder *b, ir_region *region) {
 ir_instruction *ir_begin_if(ir_builder *b, ir_value *condition, bool rare) {
     ir_instruction *branch = place_effect(b, IR_IF, 1, &condition);
     branch->as.rare = rare;
-    for (int i = 0; i < 2; i++) branch->regions[i] = new_region(b->function, branch);
+    for (int i = 0; i < 2; i++) branch->regions[i] = ir_new_region(b->function, branch);
     move_into(b, branch->regions[0]);
     return branch;
 }
@@ -237,7 +234,7 @@ static ir_value **new_values_like(ir_builder *b, ir_value_kind kind, ir_instruct
 
 ir_instruction *ir_begin_loop(ir_builder *b, int count, ir_value *const *initial) {
     ir_instruction *loop = place_effect(b, IR_LOOP, count, initial);
-    ir_region *body = loop->regions[0] = new_region(b->function, loop);
+    ir_region *body = loop->regions[0] = ir_new_region(b->function, loop);
     body->carried_count = count;
     body->carried = new_values_like(b, IR_VALUE_CARRIED, loop, count, initial);
     move_into(b, body);

@@ -121,6 +121,7 @@ typedef struct {
 
 struct ir_instruction {
     ir_op op;
+    int mark; /* Scratch space for a pass that owns the function. */
     int operand_count, result_count;
     ir_value **operands, **results;
     ir_region *regions[2]; /* IF: then and else. LOOP: the body. */
@@ -148,14 +149,17 @@ struct ir_region {
     ir_value **carried;
 };
 
-/* A kernel's arguments are one block of 8-byte slots: an address, or a scalar in the low bytes. */
-enum { IR_MAX_SLOTS = 496 };
+/* A kernel's arguments are one block of 8-byte slots: an address, or a scalar in the low bytes. Once it
+ * is optimised it may take a few more, to report failed checks. */
+enum { IR_MAX_SLOTS = 496, IR_RESERVED_SLOTS = 2 };
 
 struct ir_function {
     arena *memory;
     const char *name; /* Any text; emitters make an identifier of it. */
     bool is_kernel;
     bool out_of_line;  /* Calls to it stay calls. All others are inlined. */
+    bool is_optimised; /* It comes from ir_optimise... */
+    bool is_pure;      /* ...which found that a call does nothing but give results. */
     int group_size[3]; /* Of a kernel, if every launch uses the same; otherwise zeros. */
     ARENA_LIST(ir_value *) parameters;
     ARENA_LIST(ir_type) result_types;

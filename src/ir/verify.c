@@ -234,7 +234,8 @@ static void claim_slot(const verifier *v, bool *taken, int slot) {
 static void verify_signature(const verifier *v, const ir_function *function) {
     bool *taken = NEW_ARRAY(v->memory, bool, function->slot_count);
     int sized_by_launch = 0;
-    require(v, !function->is_kernel || function->slot_count <= IR_MAX_SLOTS, "the kernel has too many slots");
+    int most_slots = IR_MAX_SLOTS + (function->is_optimised ? IR_RESERVED_SLOTS : 0);
+    require(v, !function->is_kernel || function->slot_count <= most_slots, "the kernel has too many slots");
     require(v, !function->is_kernel || !function->result_types.count, "a kernel has no results");
     for (int i = 0; i < function->parameters.count; i++)
         claim_slot(v, taken, function->parameters.items[i]->slot);

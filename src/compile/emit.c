@@ -1,0 +1,9 @@
+/* Chooses the emitter for a target. */
+#include "compile/compile.h"
+#include "emit/ptx.h"
+
+kiln_status emit_kernel(const prepared_kernel *prepared, const target_description *target, text *out) {
+    if (target->language == TARGET_PTX) return emit_ptx(prepared->function, target, out);
+    ir_print(out, prepared->function);
+    return text_status(out);
+}
