@@ -1,11 +1,27 @@
 #include "ir/numbering.h"
 
+#include "base/table.h"
 #include "ir/edit.h"
+
+struct ir_numbering {
+    table instructions;
+};
 
 typedef struct {
     table_entry entry;
     ir_instruction *instruction;
 } numbered;
+
+/* Growing the table visits every entry, so it starts large enough. */
+ir_numbering *ir_begin_numbering(arena *scratch, int value_count) {
+    size_t bucket_count = 64;
+    while (bucket_count < (size_t)value_count) bucket_count *= 2;
+    ir_numbering *numbering = NEW(scratch, ir_numbering);
+    numbering->instructions = (table){.memory = scratch,
+                                      .buckets = NEW_ARRAY(scratch, table_entry *, bucket_count),
+                                      .bucket_count = bucket_count};
+    return numbering;
+}
 
 /* Whether doing it a second time, with the same operands, gains nothing. */
 static bool is_repeatable(const ir_instruction *instruction) {

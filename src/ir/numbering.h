@@ -2,13 +2,10 @@
 #ifndef KILN_IR_NUMBERING_H
 #define KILN_IR_NUMBERING_H
 
-#include "base/table.h"
 #include "ir/build.h"
 
-/* Set `instructions.memory`, and leave the rest zero. */
-struct ir_numbering {
-    table instructions;
-};
+/* For a function that will have about `value_count` values. */
+ir_numbering *ir_begin_numbering(arena *scratch, int value_count);
 
 /* An earlier instruction that does the same as `made` and is visible at the builder's place. Failing that,
  * `made` itself, placed outside every loop that it does not depend on if it is pure. */

@@ -367,13 +367,12 @@ static void copy_signature(ir_rebuilder *r, const ir_function *source) {
 }
 
 ir_function *ir_rebuild(ir_optimiser *o, arena *into, const ir_function *source) {
-    ir_numbering numbering = {.instructions.memory = o->scratch};
     ir_rebuilder r = {.optimiser = o,
                       .b = ir_begin_function(into, source->name, source->is_kernel),
                       .copies.memory = o->scratch};
     join on_return = {.kind = source->is_kernel ? JOIN_END_OF_THREAD : JOIN_RETURN};
     ir_frame frame = new_frame(&r, source, &on_return);
-    r.b.numbering = &numbering;
+    r.b.numbering = ir_begin_numbering(o->scratch, source->value_count);
     r.frame = &frame;
     copy_signature(&r, source);
     jump(&r, copy_region(&r, source->body));
