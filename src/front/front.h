@@ -26,6 +26,9 @@ typedef struct front_module front_module;
 /* Parses and checks the text. The module, and each function made from it, lives in `memory`. */
 kiln_status front_parse(arena *memory, const front_source *source, front_module **parsed);
 
+/* Whether the module defines this function, and not as `static`. */
+bool front_exports(const front_module *module, const char *name);
+
 /* A function without pointer parameters as IR, lowered on first use. Structs and complex numbers are passed
  * and returned as their scalars, in order. KILN_ERROR_NAME if the module does not define it. */
 kiln_status front_function(front_module *module, const char *name, const ir_function **function);
@@ -38,13 +41,15 @@ typedef struct {
     void *context;
 } front_hook;
 
-/* A scalar, or for a pointer parameter a buffer. */
+/* A scalar, which is converted to the parameter's type; a struct takes one for each of its scalars. For a
+ * pointer parameter a buffer, with the index of a scalar in it or NULL for its start; with neither, null. */
 typedef struct {
     ir_value *value;
     ir_buffer *buffer;
 } front_argument;
 
-/* Expands the body of a function at the builder's place, in a kernel. `results` may be NULL for void. */
+/* Expands the body of a function at the builder's place, in a kernel. `results` may be NULL for void.
+ * The module must last as long as the kernel. */
 kiln_status front_expand(front_module *module, const char *name, ir_builder *b,
                          const front_argument *arguments, int hook_count, const front_hook *hooks,
                          ir_value **results);
