@@ -1,0 +1,268 @@
+/* Runs the steps of a program for each group of a launch. */
+#include "base/heap.h"
+#include "device/interpreter/steps.h"
+
+#include <fenv.h>
+
+/* ---- Sets of lanes ---- */
+
+static void clear_lanes(lane_set *set) {
+    FOR_EACH_BIT(pack, set->packs) set->lanes[pack] = 0;
+    set->packs = 0;
+}
+
+static void move_lanes(lane_set *to, lane_set *from) {
+    FOR_EACH_BIT(pack, from->packs) to->lanes[pack] |= from->lanes[pack];
+    to->packs |= from->packs;
+    clear_lanes(from);
+}
+
+static void remove_lanes(lane_set *from, uint32_t pack, uint32_t lanes) {
+    if (!(from->lanes[pack] &= ~lanes)) from->packs &= ~(1u << pack);
+}
+
+static void split(machine *m, const step *at) {
+    lane_array conditions = lanes_of(m, at->operands[0]);
+    lane_set *waiting = &m->waiting[at->as.flow.slot];
+    uint32_t inversion = at->as.flow.stays_if ? UINT32_MAX : 0;
+    FOR_EACH_BIT(pack, m->active.packs) {
+        uint32_t leaving = m->active.lanes[pack] & (pack_bits(pack_of(conditions, pack)) ^ inversion);
+        if (!leaving) continue;
+        waiting->lanes[pack] |= leaving;
+        waiting->packs |= 1u << pack;
+        remove_lanes(&m->active, pack, leaving);
+    }
+}
+
+static void retire(machine *m) {
+    FOR_EACH_BIT(pack, m->active.packs) remove_lanes(&m->live, pack, m->active.lanes[pack]);
+    clear_lanes(&m->active);
+}
+
+/* ---- Values ---- */
+
+static void compute(const machine *m, const step *at) {
+    lane_array arrays[] = {lanes_of(m, at->result), lanes_of(m, at->operands[0]),
+                           lanes_of(m, at->operands[1]), lanes_of(m, at->operands[2])};
+    at->as.loop(arrays, at->result.bank == BANK_VARYING ? m->active.packs : 1);
+}
+
+static inline void move_pack(char *restrict to, const char *restrict from, uint32_t lanes, size_t size) {
+    if (lanes == UINT32_MAX)
+        memcpy(to, from, PACK_LANES * size);
+    else
+        FOR_EACH_BIT(lane, lanes) memcpy(to + lane * size, from + lane * size, size);
+}
+
+static void move(const machine *m, const step *at) {
+    lane_array to = lanes_of(m, at->result), from = lanes_of(m, at->operands[0]);
+    FOR_EACH_BIT(pack, m->active.packs)
+    WITH_SIZE(at->result.size,
+              move_pack(pack_of(to, pack), pack_of(from, pack), m->active.lanes[pack], SIZE));
+}
+
+static uint32_t shuffle_source(const machine *m, ir_shuffle_kind kind, uint32_t thread, uint32_t operand) {
+    uint32_t width = (uint32_t)m->running->subgroup_width, own = thread & (width - 1);
+    uint64_t lane = kind == IR_SHUFFLE_INDEX ? operand & (width - 1)
+                    : kind == IR_SHUFFLE_XOR ? own ^ operand
+                    : kind == IR_SHUFFLE_UP  ? (uint64_t)own - operand
+                                             : (uint64_t)own + operand;
+    uint32_t source = thread - own + (uint32_t)lane;
+    return lane < width && source < (uint32_t)m->thread_count ? source : thread;
+}
+
+static void shuffle(const machine *m, const step *at) {
+    lane_array results = lanes_of(m, at->result), values = lanes_of(m, at->operands[0]);
+    FOR_EACH_BIT(pack, m->active.packs) {
+        const uint32_t *operands = pack_of(lanes_of(m, at->operands[1]), pack);
+        char *to = pack_of(results, pack);
+        for (uint32_t lane = 0; lane < PACK_LANES; lane++) {
+            uint32_t source = shuffle_source(m, at->as.shuffle, pack * PACK_LANES + lane, operands[lane]);
+            const char *from = pack_of(values, source / PACK_LANES);
+            WITH_SIZE(at->result.size, memcpy(to + lane * SIZE, from + source % PACK_LANES * SIZE, SIZE));
+        }
+    }
+}
+
+static void ballot(const machine *m, const step *at) {
+    lane_array conditions = lanes_of(m, at->operands[0]);
+    uint32_t subgroup_packs = (uint32_t)m->running->subgroup_width / PACK_LANES;
+    FOR_EACH_BIT(pack, m->active.packs) {
+        uint64_t votes = 0;
+        for (uint32_t i = 0, voter = pack - pack % subgroup_packs; i < subgroup_packs; i++, voter++)
+            if (m->active.lanes[voter])
+                votes |= (uint64_t)(m->active.lanes[voter] & pack_bits(pack_of(conditions, voter)))
+                         << i * PACK_LANES;
+        fill_pack(pack_of(lanes_of(m, at->result), pack), sizeof votes, votes);
+    }
+}
+
+/* ---- Groups ---- */
+
+static void run_steps(machine *m) {
+    const step *steps = m->running->code->steps, *next = steps;
+    watcher *watching = m->watching;
+    for (;;) {
+        const step *at = next++;
+        switch (at->kind) {
+        case STEP_COMPUTE: compute(m, at); break;
+        case STEP_MOVE: move(m, at); break;
+        case STEP_ACCESS: run_access(m, at); break;
+        case STEP_SHUFFLE: shuffle(m, at); break;
+        case STEP_BALLOT: ballot(m, at); break;
+        case STEP_MEET:
+            if (watching) watching->meet(watching, at->as.at.site, &m->active, &m->live);
+            break;
+        case STEP_RENEW:
+            if (watching) watching->renew(watching, at->as.renewed);
+            break;
+        case STEP_SPLIT:
+            split(m, at);
+            if (!m->active.packs) next = steps + at->target;
+            break;
+        case STEP_LEAVE: move_lanes(&m->waiting[at->as.flow.slot], &m->active); break;
+        case STEP_RETIRE: retire(m); break;
+        case STEP_JOIN:
+            move_lanes(&m->active, &m->waiting[at->as.flow.slot]);
+            if (!m->active.packs) next = steps + at->target;
+            break;
+        case STEP_REPEAT:
+            if (watching && watching->halts) return;
+            next = steps + at->target;
+            break;
+        case STEP_CALL:
+            m->return_to[at->as.flow.slot] = next;
+            next = steps + at->target;
+            break;
+        case STEP_RETURN: next = m->return_to[at->as.flow.slot]; break;
+        case STEP_STOP: return;
+        }
+    }
+}
+
+/* Lane i gets i / period % modulus, without dividing. */
+static void count_through_lanes(const machine *m, uint32_t *lanes, uint32_t period, uint32_t modulus) {
+    uint32_t value = 0, repeats = 0;
+    for (size_t lane = 0; lane < m->bank_lanes[BANK_VARYING]; lane++) {
+        lanes[lane] = value;
+        if (++repeats < period) continue;
+        repeats = 0;
+        if (++value == modulus) value = 0;
+    }
+}
+
+static void fill_input(const machine *m, const program_input *input, const launch_extents *extents) {
+    void *lanes = lanes_of(m, input->into).first;
+    const uint32_t *size = extents->group_size, width = (uint32_t)m->running->subgroup_width;
+    int axis = input->axis_or_slot;
+    if (!input->is_query)
+        fill_pack(lanes, input->into.size, m->arguments[input->axis_or_slot]);
+    else if (input->query == IR_LOCAL_ID)
+        count_through_lanes(m, lanes, (axis > 0 ? size[0] : 1) * (axis > 1 ? size[1] : 1), size[axis]);
+    else if (input->query == IR_LANE_ID)
+        count_through_lanes(m, lanes, 1, width);
+    else if (input->query == IR_SUBGROUP_WIDTH)
+        fill_pack(lanes, sizeof width, width);
+    else if (input->query != IR_GROUP_ID)
+        fill_pack(lanes, sizeof *size, input->query == IR_GROUP_SIZE ? size[axis] : extents->groups[axis]);
+}
+
+static void run_group(machine *m, const lane_set *everyone, const uint32_t id[3]) {
+    const program_code *code = m->running->code;
+    for (int i = 0; i < code->input_count; i++) {
+        const program_input *input = &code->inputs[i];
+        if (input->is_query && input->query == IR_GROUP_ID)
+            fill_pack(lanes_of(m, input->into).first, sizeof *id, id[input->axis_or_slot]);
+    }
+    m->active = m->live = *everyone;
+    if (m->watching) m->watching->begin_group(m->watching, id);
+    run_steps(m);
+}
+
+static void run_groups(machine *m, const launch_extents *extents) {
+    lane_set everyone = {0};
+    for (int pack = 0, left = m->thread_count; left > 0; pack++, left -= PACK_LANES) {
+        everyone.packs |= 1u << pack;
+        everyone.lanes[pack] = left < PACK_LANES ? (1u << left) - 1 : UINT32_MAX;
+    }
+    uint32_t id[3];
+    for (id[2] = 0; id[2] < extents->groups[2]; id[2]++)
+        for (id[1] = 0; id[1] < extents->groups[1]; id[1]++)
+            for (id[0] = 0; id[0] < extents->groups[0]; id[0]++) {
+                if (m->watching && m->watching->halts) return;
+                run_group(m, &everyone, id);
+            }
+}
+
+/* ---- Launches ---- */
+
+enum { CACHE_LINE = 64 };
+
+static size_t claim(size_t *total, size_t bytes) {
+    size_t offset = *total;
+    *total += (size_t)round_up((int64_t)bytes, CACHE_LINE);
+    return offset;
+}
+
+static kiln_status grow_workspace(workspace *space, size_t bytes) {
+    char *memory = allocate_aligned(CACHE_LINE, bytes);
+    if (!memory) return KILN_ERROR_MEMORY;
+    free(space->memory);
+    *space = (workspace){memset(memory, 0, bytes), bytes};
+    return KILN_OK;
+}
+
+static kiln_status lay_out(machine *m, const launch_extents *extents, workspace *space) {
+    const program_code *code = m->running->code;
+    size_t total = 0, lanes = (size_t)round_up(m->thread_count, PACK_LANES);
+    size_t waiting = claim(&total, (size_t)code->waiting_count * sizeof *m->waiting);
+    size_t return_to = claim(&total, (size_t)code->function_count * sizeof(step *));
+    size_t uniform = claim(&total, code->bank_bytes[BANK_UNIFORM] * PACK_LANES);
+    size_t varying = claim(&total, code->bank_bytes[BANK_VARYING] * lanes);
+    size_t shared = claim(&total, m->running->shared_bytes + extents->shared_bytes);
+    size_t private = claim(&total, m->running->private_bytes * (size_t)m->thread_count);
+    if (total > space->bytes) TRY(grow_workspace(space, total));
+    m->waiting = memset(space->memory + waiting, 0, return_to - waiting);
+    m->return_to = (void *)(space->memory + return_to);
+    m->banks[BANK_CONSTANT] = code->constants;
+    m->banks[BANK_UNIFORM] = space->memory + uniform;
+    m->banks[BANK_VARYING] = space->memory + varying;
+    m->bank_lanes[BANK_CONSTANT] = m->bank_lanes[BANK_UNIFORM] = PACK_LANES;
+    m->bank_lanes[BANK_VARYING] = lanes;
+    m->shared_memory = space->memory + shared;
+    m->private_memory = space->memory + private;
+    return KILN_OK;
+}
+
+/* The caller may flush subnormals, round another way or trap. On x86-64 one register holds all that
+ * matters, and the C library's way is many times slower because it also saves the x87 unit. */
+#ifdef __x86_64__
+static void run_in_default_environment(machine *m, const launch_extents *extents) {
+    enum { DEFAULT_MXCSR = 0x1f80 };
+    unsigned callers = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr(DEFAULT_MXCSR);
+    run_groups(m, extents);
+    __builtin_ia32_ldmxcsr(callers);
+}
+#else
+static void run_in_default_environment(machine *m, const launch_extents *extents) {
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    run_groups(m, extents);
+    fesetenv(&callers);
+}
+#endif
+
+kiln_status run_program(const program *code, const launch_extents *extents, const uint64_t *arguments,
+                        workspace *space, watcher *watching) {
+    const uint32_t *size = extents->group_size;
+    machine m = {.running = code,
+                 .arguments = arguments,
+                 .watching = watching,
+                 .thread_count = (int)(size[0] * size[1] * size[2])};
+    TRY(lay_out(&m, extents, space));
+    for (int i = 0; i < code->code->input_count; i++) fill_input(&m, &code->code->inputs[i], extents);
+    run_in_default_environment(&m, extents);
+    return KILN_OK;
+}
