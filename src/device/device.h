@@ -15,6 +15,10 @@ kiln_status find_device(const char *name, device **found);
 /* This thread's. */
 kiln_status current_device(device **current);
 stream *current_stream(device *owner);
+/* One more, for work that may overlap that of the others. It too lasts as long as the process. */
+enum { MAX_STREAMS = 64 };
+kiln_status add_stream(device *owner, stream **opened);
+device *stream_device(const stream *of);
 const char *device_name(const device *named);
 const device_abilities *abilities_of(const device *asked);
 /* Those of a typical device of a target that need not be present. */
@@ -33,6 +37,7 @@ kiln_status wrap_buffer(device *owner, device_address address, size_t bytes, voi
 void free_buffer(buffer *unneeded);
 device_address buffer_address(const buffer *of);
 size_t buffer_bytes(const buffer *of);
+device *buffer_device(const buffer *of);
 
 /* The host memory is free for reuse on return. */
 kiln_status upload(stream *on, buffer *to, size_t offset, const void *host, size_t bytes);

@@ -1,0 +1,87 @@
+/* Each thread's current device, and the default for threads that choose none. */
+#include "base/log.h"
+#include "base/settings.h"
+#include "device/back_ends.h"
+#include "device/state.h"
+#include "kiln/devices.h"
+
+static _Thread_local device *chosen_device;
+static _Atomic(device *) default_device;
+
+/* The first device that opens. `unusable` gets the cause of the first GPU that does not. */
+static kiln_status open_first_usable(device **usable, saved_error *unusable) {
+    kiln_status status = KILN_OK;
+    for (int number = 0; back_ends[number]; number++) {
+        device *devices;
+        int count;
+        status = list_devices(number, &devices, &count);
+        if (status != KILN_OK && unusable->code == KILN_OK) save_error(unusable);
+        for (int i = 0; i < count; i++) {
+            status = open_listed_device(*usable = &devices[i]);
+            if (status == KILN_OK) return KILN_OK;
+            if (unusable->code == KILN_OK) save_error(unusable);
+        }
+        /* `sim` is too slow to stand in for `cpu` unasked. */
+        if (!back_ends[number]->is_gpu) break;
+    }
+    return status;
+}
+
+static kiln_status choose_by_trial(void) {
+    error_checkpoint checkpoint;
+    set_error_checkpoint(&checkpoint);
+    saved_error unusable = {.code = KILN_OK};
+    device *usable = NULL;
+    TRY(open_first_usable(&usable, &unusable));
+    return_to_error_checkpoint(&checkpoint);
+    if (unusable.code != KILN_OK)
+        log_message(KILN_LOG_WARNING, "a GPU cannot be used, so Kiln runs on %s: %s. %s", usable->name,
+                    unusable.cause, unusable.remedy);
+    default_device = usable;
+    return KILN_OK;
+}
+
+static kiln_status choose_by_setting(const char *name) {
+    device *named;
+    kiln_status status = find_device(name, &named);
+    if (status == KILN_OK) {
+        default_device = named;
+        return KILN_OK;
+    }
+    const kiln_error *error = kiln_last_error();
+    return fail_as(error->id, status, cause("KILN_DEVICE is \"%.64s\": %s", name, error->cause),
+                   error->remedy);
+}
+
+static kiln_status choose_default(void) {
+    const char *name = setting("KILN_DEVICE");
+    if (name) return choose_by_setting(name);
+    take_lock(&opening_lock);
+    kiln_status status = default_device ? KILN_OK : choose_by_trial();
+    drop_lock(&opening_lock);
+    return status;
+}
+
+kiln_status current_device(device **current) {
+    if (!chosen_device && !default_device) TRY(choose_default());
+    *current = chosen_device ? chosen_device : default_device;
+    return KILN_OK;
+}
+
+kiln_status kiln_set_device(const char *name) { return find_device(name, &chosen_device); }
+
+const char *kiln_current_device(void) {
+    device *current;
+    return current_device(&current) == KILN_OK ? current->name : NULL;
+}
+
+kiln_status kiln_synchronize(void) {
+    const device *current = chosen_device ? chosen_device : default_device;
+    for (device *each = first_open_device(); each; each = each->next_open) {
+        /* A child has started no work on its parent's GPU, and hears of the fork only if it asks for that
+         * GPU. */
+        if (is_lost_to_fork(each) && each != current) continue;
+        for (int i = 0; i < each->stream_count; i++) TRY(synchronize_stream(&each->streams[i]));
+    }
+    return KILN_OK;
+}

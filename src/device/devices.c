@@ -1,0 +1,197 @@
+/* Lists devices, finds them by name and opens them. A driver is started only when its devices are asked for.
+ */
+#include "kiln/devices.h"
+#include "base/spelling.h"
+#include "device/back_ends.h"
+#include "device/interpreter/host.h"
+#include "device/state.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static struct {
+    device *devices; /* NULL until they have been counted. */
+    int count;
+} listings[MAX_BACK_ENDS];
+
+static _Atomic(device *) open_devices;
+
+const char *device_name(const device *named) { return named->name; }
+const device_abilities *abilities_of(const device *asked) { return &asked->abilities; }
+device *first_open_device(void) { return open_devices; }
+
+kiln_status abilities_of_target(const char *name, device_abilities *abilities) {
+    target_description target;
+    TRY(describe_target(name, &target));
+    *abilities = host_abilities(name, target.subgroup_width);
+    abilities->target = target;
+    if (target.language == TARGET_INTERPRETER) return KILN_OK;
+    /* The largest card of each tier, with the shared memory that every card of it has. */
+    abilities->processor_count = target.tier >= 90   ? 132
+                                 : target.tier >= 80 ? 108
+                                 : target.tier >= 70 ? 80
+                                 : target.tier >= 60 ? 56
+                                                     : 24;
+    abilities->memory_bytes = (size_t)(target.tier >= 80 ? 80 : target.tier >= 60 ? 16 : 12) << 30;
+    return KILN_OK;
+}
+
+kiln_status fail_for_fork(const device *lost) {
+    return fail_as(
+        "forked", KILN_ERROR_DEVICE,
+        cause("%s cannot be used in this process: its parent started the GPU's driver before the fork",
+              lost->name),
+        "Fork before the first use of the GPU, or exec after the fork (in Python, use the \"spawn\" "
+        "start method). The cpu device still works here.");
+}
+
+/* ---- Listing ---- */
+
+static kiln_status make_listing(int number) {
+    const back_end *driver = back_ends[number];
+    int count;
+    TRY(driver->count_devices(&count));
+    device *devices = allocate_zeroed((size_t)count, sizeof *devices);
+    if (!devices) return KILN_ERROR_MEMORY;
+    for (int i = 0; i < count; i++) {
+        devices[i].driver = driver;
+        devices[i].index = i;
+        devices[i].fork_depth = fork_depth;
+        snprintf(devices[i].name, sizeof devices[i].name, driver->is_gpu ? "%s:%d" : "%s", driver->name, i);
+    }
+    listings[number].devices = devices;
+    listings[number].count = count;
+    return KILN_OK;
+}
+
+kiln_status list_devices(int number, device **devices, int *count) {
+    kiln_status status = listings[number].devices ? KILN_OK : make_listing(number);
+    *devices = listings[number].devices;
+    *count = listings[number].count;
+    return status;
+}
+
+/* The name at `index`, and how many there are before it, or in all. A driver that fails has no devices. */
+static const char *name_at(int index, int *passed) {
+    error_checkpoint checkpoint;
+    set_error_checkpoint(&checkpoint);
+    const char *name = NULL;
+    *passed = 0;
+    take_lock(&opening_lock);
+    for (int number = 0, count; back_ends[number] && !name; number++, *passed += count) {
+        device *devices;
+        list_devices(number, &devices, &count);
+        if (index >= *passed && index - *passed < count) name = devices[index - *passed].name;
+    }
+    drop_lock(&opening_lock);
+    return_to_error_checkpoint(&checkpoint);
+    return name;
+}
+
+int kiln_device_count(void) {
+    int count;
+    name_at(-1, &count);
+    return count;
+}
+
+const char *kiln_device_name(int index) {
+    int passed;
+    return name_at(index, &passed);
+}
+
+/* ---- Opening. An attempt that fails keeps what it has achieved, for the next one. ---- */
+
+static kiln_status furnish_device(device *opened) {
+    if (!opened->memory.classes) TRY(start_pool(opened));
+    stream *first;
+    if (!opened->stream_count) TRY(start_stream(opened, &first));
+    void *record = NULL;
+    if (!opened->fault) {
+        TRY(opened->driver->allocate_mapped(opened->native, sizeof(fault_record), &record,
+                                            &opened->fault_address));
+        opened->fault = record;
+    }
+    return opened->driver->is_gpu ? try_device(opened) : KILN_OK;
+}
+
+kiln_status open_listed_device(device *listed) {
+    TRY(check_not_forked(listed));
+    if (listed->stage == DEVICE_LISTED) {
+        start_lock(&listed->compile_lock);
+        start_lock(&listed->lock);
+        listed->stage = DEVICE_LOCKS_STARTED;
+    }
+    if (listed->stage == DEVICE_LOCKS_STARTED) {
+        TRY(listed->driver->open_device(listed->index, &listed->native, &listed->abilities));
+        listed->stage = DEVICE_CONNECTED;
+    }
+    if (listed->stage == DEVICE_CONNECTED) {
+        TRY(furnish_device(listed));
+        listed->stage = DEVICE_OPEN;
+        listed->next_open = open_devices;
+        open_devices = listed;
+    }
+    return KILN_OK;
+}
+
+/* ---- Names ---- */
+
+/* The index that `name` gives among the back end's devices, or -1 if it is not of that form. */
+static int index_in_name(const char *name, const back_end *driver) {
+    size_t length = strlen(driver->name);
+    if (strncmp(name, driver->name, length) != 0) return -1;
+    if (!name[length]) return 0;
+    const char *digits = name + length + 1;
+    size_t digit_count = name[length] == ':' ? strspn(digits, "0123456789") : 0;
+    return digit_count && digit_count < 10 && !digits[digit_count] ? (int)strtol(digits, NULL, 10) : -1;
+}
+
+static kiln_status fail_on_name(const char *name, bool is_known_kind) {
+    suggestion nearest = {.typed = name};
+    text advice = {0}, listed = {0};
+    const char *known;
+    for (int i = 0; (known = kiln_device_name(i)); i++) {
+        offer_name(&nearest, known);
+        append(&listed, "%s%s", i ? ", " : "", known);
+    }
+    for (int number = 0; back_ends[number]; number++) offer_name(&nearest, back_ends[number]->name);
+    if (nearest.best && !is_known_kind) append(&advice, "Did you mean \"%s\"? ", nearest.best);
+    append(&advice, "The devices here are %s.", text_string(&listed));
+    fail(KILN_ERROR_DEVICE,
+         cause(is_known_kind ? "this machine has no device \"%.64s\"" : "there is no device named \"%.64s\"",
+               name),
+         text_string(&advice));
+    free_text(&advice);
+    free_text(&listed);
+    return KILN_ERROR_DEVICE;
+}
+
+/* Leaves `found` alone if there is no such device. */
+static kiln_status open_by_index(int number, int index, device **found) {
+    device *devices;
+    int count;
+    TRY(list_devices(number, &devices, &count));
+    if (index >= count) return KILN_OK;
+    TRY(open_listed_device(&devices[index]));
+    *found = &devices[index];
+    return KILN_OK;
+}
+
+kiln_status find_device(const char *name, device **found) {
+    if (!name)
+        return fail(KILN_ERROR_VALUE, "the name of the device is NULL",
+                    "Pass a name such as \"cuda:0\" or \"cpu\".");
+    for (int number = 0; back_ends[number]; number++) {
+        int index = index_in_name(name, back_ends[number]);
+        if (index < 0) continue;
+        device *opened = NULL;
+        take_lock(&opening_lock);
+        kiln_status status = open_by_index(number, index, &opened);
+        drop_lock(&opening_lock);
+        TRY(status);
+        if (!opened) return fail_on_name(name, true);
+        *found = opened;
+        return KILN_OK;
+    }
+    return fail_on_name(name, false);
+}

@@ -1,0 +1,39 @@
+/* Keeps freed device memory for reuse, so that a steady loop never calls the driver. The caller locks. */
+#ifndef KILN_DEVICE_POOL_H
+#define KILN_DEVICE_POOL_H
+
+#include "device/device.h"
+
+struct buffer {
+    device *owner;
+    device_address address;
+    size_t bytes;
+    struct slab *slab; /* NULL if it wraps someone else's memory. */
+    buffer *next_free;
+    /* A bit for each stream. These outlive a free, since the next owner must wait for that work too. */
+    uint64_t writer; /* Of the last write. */
+    uint64_t users;  /* Of that write and of the reads since. */
+};
+
+/* A place in a circular list, or its head. */
+typedef struct ring {
+    struct ring *previous, *next;
+} ring;
+
+typedef struct {
+    struct size_class *classes;
+    ring idle;         /* Slabs that are wholly free, the longest unused last. */
+    size_t limit;      /* KILN_MEMORY_LIMIT, or else the device's memory. */
+    size_t held;       /* Taken from the device. */
+    size_t idle_bytes; /* Of that, in idle slabs. */
+    size_t in_use;     /* As asked for. */
+    size_t peak;
+    size_t regret; /* What was given back and then needed again. */
+} pool;
+
+/* Call it once the device's abilities are known. */
+kiln_status start_pool(device *owner);
+kiln_status take_from_pool(device *owner, size_t bytes, buffer **taken);
+void return_to_pool(buffer *unneeded);
+
+#endif

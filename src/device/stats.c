@@ -1,0 +1,26 @@
+/* Counters of the work done on every device. */
+#include "device/state.h"
+#include "kiln/devices.h"
+
+static _Atomic uint64_t counters[COUNTER_COUNT], bytes_in_use, peak_bytes;
+
+void count_one(counter counted) { atomic_fetch_add_explicit(&counters[counted], 1, memory_order_relaxed); }
+
+void count_bytes_in_use(int64_t change) {
+    uint64_t now = bytes_in_use += (uint64_t)change, peak = peak_bytes;
+    while (now > peak && !atomic_compare_exchange_weak(&peak_bytes, &peak, now)) {
+    }
+}
+
+kiln_stats kiln_get_stats(void) {
+    return (kiln_stats){.launches = counters[COUNT_LAUNCHES],
+                        .compilations = counters[COUNT_COMPILATIONS],
+                        .copies = counters[COUNT_COPIES],
+                        .bytes_in_use = bytes_in_use,
+                        .peak_bytes = peak_bytes};
+}
+
+void kiln_reset_peak_bytes(void) {
+    peak_bytes = 0;
+    count_bytes_in_use(0);
+}
