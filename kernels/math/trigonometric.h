@@ -6,8 +6,8 @@
 
 #include "math/coefficients/trigonometric.h"
 
-/* Beyond this, three reals hold too little of pi/2. */
-#define HUGE_ANGLE BY_PRECISION(0x1p16f, 0x1p40)
+/* Up to here the third part of pi/2 is so small that the remainder is in effect rounded once. */
+#define HUGE_ANGLE BY_PRECISION(0x1p16f, 0x1p32)
 
 /* The angle quadrant * pi/2 + remainder, with the remainder within about pi/4 of zero. */
 typedef struct {

@@ -42,7 +42,7 @@ static int64_t poisson_by_rejection(uint64_t seed, uint64_t draw, uint64_t eleme
 /* A mean that is negative or NaN gives 0, and one too large for the result gives the largest integer. */
 int64_t random_poisson_i64(uint64_t seed, uint64_t draw, uint64_t element, double mean) {
     if (!(mean > 0)) return 0;
-    if (mean > 9.2e18) return 0x7FFFFFFFFFFFFFFF;
+    if (mean > 9.2e18) return INT64_MAX;
     if (mean >= 10) return poisson_by_rejection(seed, draw, element, mean);
     return poisson_by_inversion(random_uniform(seed, draw, element, 0), mean);
 }
