@@ -1,0 +1,29 @@
+/* A stand-in for libcuda with nothing newer than CUDA 10.2. Its device memory is the host's, and its kernels
+ * do nothing. Copies of pinned memory happen as late as the real driver may make them, so a missing wait
+ * shows. */
+#ifndef KILN_TEST_FAKE_DRIVER_H
+#define KILN_TEST_FAKE_DRIVER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The library exports one, named `fake_driver`. */
+typedef struct {
+    /* Set by a test. */
+    int version, capability;
+    const char *failing_symbol;
+    int failing_code, successes_first;
+    int cubin_format; /* A cubin of another format is refused. */
+    bool stream_is_busy;
+
+    /* Read by a test. */
+    _Atomic int initialisations, links, ptx_loads, cubin_loads, pinned_allocations, stream_waits;
+    char loaded_ptx[4096];
+    unsigned launch_extents[7];
+    uint64_t launch_arguments[8];
+    size_t launch_argument_bytes;
+    int (*context_depth)(void); /* Of the calling thread's stack. */
+} fake_driver_state;
+
+#endif
