@@ -73,6 +73,7 @@ static void expect_to_conform(const sample_family *family) {
     TEST_ON_EVERY_DEVICE(sentence) { expect_to_conform(&(family)); }
 
 CONFORMS(arithmetic_is_exact_on_every_pair_of_edge_cases, arithmetic_samples)
+CONFORMS(division_by_a_constant_is_exact, division_samples)
 CONFORMS(every_conversion_rounds_once_and_saturates, conversion_samples)
 CONFORMS(accesses_of_every_width_reach_every_space, access_samples)
 CONFORMS(an_index_is_widened_before_its_offset_is_added, far_index_samples)

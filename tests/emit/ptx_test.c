@@ -42,7 +42,7 @@ TEST_ON_EVERY_TIER(every_sample_assembles) {
     const sample_family *families[] = {&arithmetic_samples,   &conversion_samples,    &access_samples,
                                        &atomic_samples,       &shared_memory_samples, &far_index_samples,
                                        &query_samples,        &shuffle_samples,       &exited_lane_samples,
-                                       &control_flow_samples, &call_samples};
+                                       &control_flow_samples, &call_samples,          &division_samples};
     device_abilities abilities = abilities_for(test_tier());
     for (size_t i = 0; i < COUNT_OF(families); i++)
         EXPECT_OK(visit_samples(families[i], &abilities, assemble_sample));
@@ -65,6 +65,11 @@ TEST(floating_arithmetic_can_be_neither_fused_nor_flushed) {
     for (size_t i = 0; i < COUNT_OF(loose); i++) EXPECT_THAT(!strstr(ptx, loose[i]), "it has %s", loose[i]);
 }
 
+TEST(division_by_a_constant_needs_no_divide_instruction) {
+    const char *ptx = ptx_of(&division_samples, "sm_90");
+    EXPECT(strstr(ptx, "mul.hi.s64") && !strstr(ptx, "div.") && !strstr(ptx, "rem."));
+}
+
 TEST(a_tier_uses_the_instructions_that_it_has) {
     EXPECT(strstr(ptx_of(&arithmetic_samples, "sm_80"), "min.NaN.f32"));
     EXPECT(strstr(ptx_of(&conversion_samples, "sm_80"), "cvt.rn.bf16.f32"));
@@ -74,7 +79,7 @@ TEST(a_tier_uses_the_instructions_that_it_has) {
 TEST(accesses_are_wide_and_carry_their_hints) {
     const char *ptx = ptx_of(&access_samples, "sm_90");
     EXPECT(strstr(ptx, "ld.global.cs.nc.v4.b32") && strstr(ptx, "st.global.cs.v2.f64"));
-    EXPECT(strstr(ptx, "ld.volatile.global.v4.f32") && strstr(ptx, "mad.wide.u32"));
+    EXPECT(strstr(ptx, "ld.volatile.global.v4.f32") && strstr(ptx, "mul.wide.u32"));
     EXPECT(strstr(ptx, ".reqntid 256, 1, 1"));
 }
 

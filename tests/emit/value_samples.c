@@ -46,6 +46,22 @@ static void build_arithmetic(sample *s, ir_type type) {
                 (uint64_t[3]){ir_fold(IR_MULTIPLY, type, (uint64_t[3]){a.bits[t], c.bits[t]}), b.bits[t]}));
 }
 
+/* Dividends are edge cases, then the multiples of each divisor that are nearest to them, and one less. */
+static void build_division(sample *s, ir_type type) {
+    begin_plain_sample(s, 1);
+    uint64_t top_bit = UINT64_C(1) << (8 * ir_type_size(type) - 1);
+    const uint64_t divisors[] = {2,       3,          7, 1024, 641, 1000003, (uint64_t)-5, (uint64_t)-16,
+                                 top_bit, top_bit - 1};
+    for (size_t i = 0; i < COUNT_OF(divisors); i++) {
+        known by = constant(s, type, low_bits(type, divisors[i]));
+        FILL_CELLS(s, near, hard_value(type, t / 3));
+        FILL_CELLS(s, excess, ir_fold(IR_REMAINDER, type, (uint64_t[3]){near[t], by.bits[t]}));
+        GIVEN(s, x, type, t % 3 == 0 ? near[t] : near[t] - excess[t] - (t % 3 == 1));
+        expect_op(s, "a quotient", IR_DIVIDE, x, by, by);
+        expect_op(s, "a remainder", IR_REMAINDER, x, by, by);
+    }
+}
+
 static void build_conversions(sample *s, ir_type from) {
     ir_builder *b = &s->b;
     begin_plain_sample(s, 4);
@@ -68,4 +84,5 @@ static void build_conversions(sample *s, ir_type from) {
 }
 
 const sample_family arithmetic_samples = {"arithmetic", build_arithmetic, NUMBERS | BITWISE};
+const sample_family division_samples = {"division", build_division, INTEGERS};
 const sample_family conversion_samples = {"conversions", build_conversions, ALL_TYPES};

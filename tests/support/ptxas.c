@@ -56,7 +56,8 @@ static const char *find_assembler(const target_description *target) {
     const char *listed = getenv("KILN_PTXAS");
     char programs[PATH_MAX], empty[64], *rest;
     snprintf(programs, sizeof programs, "%s", listed && *listed ? listed : "ptxas");
-    snprintf(empty, sizeof empty, ".version %s\n.target %s\n", ptx_version(target), target->name);
+    snprintf(empty, sizeof empty, ".version %s\n.target %s\n.address_size 64\n", ptx_version(target),
+             target->name);
     text ignored = {0};
     for (char *program = strtok_r(programs, ":", &rest); program && !*found;
          program = strtok_r(NULL, ":", &rest))

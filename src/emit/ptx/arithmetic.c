@@ -58,6 +58,11 @@ const char *ptx_arithmetic(ptx_writer *w, const ir_instruction *instruction) {
         return ptx_convert(w, type, IR_U32, ptx_compute(w, IR_U32, opcode_of(w, op, type), "%s", a));
     }
     const char *a = ptx_operand(w, operands[0]);
+    if ((op == IR_DIVIDE || op == IR_REMAINDER) && ir_is_integer(type) &&
+        operands[1]->kind == IR_VALUE_CONSTANT) {
+        const char *result = ptx_divide_by_constant(w, op, a, operands[1]);
+        if (result) return result;
+    }
     const char *b = is_shift ? shift_count(w, operands[1]) : ptx_operand(w, operands[1]);
     if (op == IR_FMA)
         return ptx_compute(w, type, opcode_of(w, op, type), "%s, %s, %s", a, b, ptx_operand(w, operands[2]));

@@ -95,8 +95,10 @@ static const char *compute_address(ptx_writer *w, const ir_buffer *buffer, const
     if (buffer->space == IR_SPACE_SHARED)
         return ptx_compute(w, IR_U32, "mad.lo.s32", "%s, %d, %s", ptx_convert(w, IR_I32, index->type, name),
                            size, base);
-    const char *opcode = ptx_opcode(w, index->type == IR_I64 ? "mad.lo" : "mad.wide", ptx_type(index->type));
-    return ptx_compute(w, IR_U64, opcode, "%s, %d, %s", name, size, base);
+    /* The driver's compiler makes better code of these two than of one `mad`. */
+    const char *opcode = ptx_opcode(w, index->type == IR_I64 ? "mul.lo" : "mul.wide", ptx_type(index->type));
+    return ptx_compute(w, IR_U64, "add.s64", "%s, %s", base,
+                       ptx_compute(w, IR_U64, opcode, "%s, %d", name, size));
 }
 
 static const char *element_address(ptx_writer *w, const ir_buffer *buffer, const ir_value *index, int size) {

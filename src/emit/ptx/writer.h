@@ -84,6 +84,8 @@ void ptx_store_slots(ptx_writer *w, const char *block, int count, ir_value *cons
 const char *ptx_arithmetic(ptx_writer *w, const ir_instruction *instruction);
 /* IR_MINIMUM or IR_MAXIMUM of floats. */
 const char *ptx_float_extreme(ptx_writer *w, ir_op op, ir_type type, const char *a, const char *b);
+/* IR_DIVIDE or IR_REMAINDER of integers. NULL, with nothing written, for a divisor of 0, 1 or -1. */
+const char *ptx_divide_by_constant(ptx_writer *w, ir_op op, const char *x, const ir_value *divisor);
 const char *ptx_convert(ptx_writer *w, ir_type to, ir_type from, const char *source);
 
 void ptx_load(ptx_writer *w, const ir_instruction *load);
