@@ -54,7 +54,7 @@ static const char *find_assembler(const target_description *target) {
     if (by_tier[target->tier / 10].searched) return found;
     by_tier[target->tier / 10].searched = true;
     const char *listed = getenv("KILN_PTXAS");
-    char programs[PATH_MAX], empty[64], *rest;
+    char programs[PATH_MAX], empty[128], *rest;
     snprintf(programs, sizeof programs, "%s", listed && *listed ? listed : "ptxas");
     snprintf(empty, sizeof empty, ".version %s\n.target %s\n.address_size 64\n", ptx_version(target),
              target->name);
