@@ -5,9 +5,16 @@
 #include <stdio.h>
 #include <string.h>
 
-struct kernel {
-    table_entry entry; /* Its hash also stands for the kernel in a fault record. */
+/* Reports use names, which a fingerprint leaves out, so the same code under other names is another entry. */
+typedef struct {
     ir_fingerprint fingerprint;
+    uint64_t names;
+} kernel_key;
+
+struct kernel {
+    table_entry entry;
+    kernel_key key;
+    const kernel *older; /* On its device. */
     device *owner;
     native_kernel native;
     int source_slot_count;
@@ -42,7 +49,6 @@ static kiln_status keep_description(arena *memory, void *context) {
     const compilation *c = context;
     const ir_function *function = c->prepared.function;
     kernel *made = c->made;
-    made->name = keep_string(memory, c->source->name);
     made->source_slot_count = c->source->slot_count;
     for (int axis = 0; axis < 3; axis++) made->group_size[axis] = (uint32_t)c->source->group_size[axis];
     for (int i = 0; i < function->buffers.count; i++)
@@ -64,46 +70,85 @@ static kiln_status compile(arena *scratch, void *context) {
     return with_arena(&c->made->memory, keep_description, c);
 }
 
-static bool has_fingerprint(const void *entry, const void *fingerprint) {
-    return !memcmp(&((const kernel *)entry)->fingerprint, fingerprint, sizeof(ir_fingerprint));
+static kiln_status keep_name(arena *memory, void *context) {
+    const compilation *c = context;
+    c->made->name = keep_string(memory, c->source->name);
+    return KILN_OK;
 }
 
-static kernel *look_up(device *owner, const ir_fingerprint *fingerprint) {
+/* A twin, which has the same code, lends all but its name, unless the device itself reports names. */
+static kiln_status fill_kernel(kernel *made, device *owner, const ir_function *source, const kernel *twin) {
+    compilation c = {.made = made, .source = source};
+    bool borrows = twin && !owner->abilities.checks_accesses;
+    *made = borrows ? *twin : (kernel){.owner = owner};
+    made->memory = (arena){0};
+    TRY(with_arena(&made->memory, keep_name, &c));
+    if (borrows) return KILN_OK;
+    arena scratch = {0};
+    kiln_status status = with_arena(&scratch, compile, &c);
+    free_arena(&scratch);
+    return status;
+}
+
+/* ---- The cache ---- */
+
+static bool has_same_code(const void *entry, const void *key) {
+    return !memcmp(&((const kernel *)entry)->key.fingerprint, &((const kernel_key *)key)->fingerprint,
+                   sizeof(ir_fingerprint));
+}
+
+static bool has_same_key(const void *entry, const void *key) {
+    return !memcmp(&((const kernel *)entry)->key, key, sizeof(kernel_key));
+}
+
+static kernel *look_up(device *owner, const kernel_key *key, entry_matcher matches) {
     take_lock(&owner->lock);
-    kernel *found = table_find(&owner->kernels, fingerprint->words[0], has_fingerprint, fingerprint);
+    kernel *found = table_find(&owner->kernels, key->fingerprint.words[0], matches, key);
     drop_lock(&owner->lock);
     return found;
 }
 
-static kiln_status add_kernel(device *owner, const ir_function *source, const ir_fingerprint *fingerprint,
+static kiln_status enter_kernel(device *owner, kernel *entered, const kernel_key *key) {
+    entered->key = *key;
+    take_lock(&owner->lock);
+    entered->older = owner->newest_kernel;
+    kiln_status status = table_insert(&owner->kernels, &entered->entry, key->fingerprint.words[0]);
+    if (status == KILN_OK) owner->newest_kernel = entered;
+    drop_lock(&owner->lock);
+    return status;
+}
+
+static kiln_status add_kernel(device *owner, const ir_function *source, const kernel_key *key,
                               kernel **added) {
+    const kernel *twin = look_up(owner, key, has_same_code);
     kernel *made = allocate(sizeof *made);
     if (!made) return KILN_ERROR_MEMORY;
-    *made = (kernel){.fingerprint = *fingerprint, .owner = owner};
-    arena scratch = {0};
-    kiln_status status = with_arena(&scratch, compile, &(compilation){.made = made, .source = source});
-    free_arena(&scratch);
-    take_lock(&owner->lock);
-    if (status == KILN_OK) status = table_insert(&owner->kernels, &made->entry, fingerprint->words[0]);
-    drop_lock(&owner->lock);
+    kiln_status status = fill_kernel(made, owner, source, twin);
+    if (status == KILN_OK) status = enter_kernel(owner, made, key);
     if (status != KILN_OK) {
         free_arena(&made->memory);
         free(made);
         return status;
     }
-    count_one(COUNT_COMPILATIONS);
+    if (!twin) count_one(COUNT_COMPILATIONS);
     *added = made;
     return KILN_OK;
 }
 
+static uint64_t hash_name(uint64_t hash, const char *name) {
+    return hash_bytes(hash, name, name ? strlen(name) : 0);
+}
+
 kiln_status find_kernel(device *owner, const ir_function *source, kernel **found) {
     TRY(check_not_forked(owner));
-    ir_fingerprint fingerprint;
-    TRY(ir_take_fingerprint(source, &fingerprint));
-    if ((*found = look_up(owner, &fingerprint))) return KILN_OK;
+    kernel_key key = {.names = hash_name(0, source->name)};
+    for (int i = 0; i < source->buffers.count; i++)
+        key.names = hash_name(key.names, source->buffers.items[i]->name);
+    TRY(ir_take_fingerprint(source, &key.fingerprint));
+    if ((*found = look_up(owner, &key, has_same_key))) return KILN_OK;
     take_lock(&owner->compile_lock);
-    *found = look_up(owner, &fingerprint);
-    kiln_status status = *found ? KILN_OK : add_kernel(owner, source, &fingerprint, found);
+    *found = look_up(owner, &key, has_same_key);
+    kiln_status status = *found ? KILN_OK : add_kernel(owner, source, &key, found);
     drop_lock(&owner->compile_lock);
     return status;
 }
@@ -153,7 +198,7 @@ kiln_status launch_kernel(stream *on, kernel *code, const launch_extents *extent
     int slot_count = code->source_slot_count;
     if (code->check_count) {
         arguments[slot_count++] = owner->fault_address;
-        arguments[slot_count++] = code->entry.hash;
+        arguments[slot_count++] = (uintptr_t)code;
     }
     TRY(owner->driver->launch(on->native, code->native, extents, arguments, slot_count));
     count_one(COUNT_LAUNCHES);
@@ -161,11 +206,6 @@ kiln_status launch_kernel(stream *on, kernel *code, const launch_extents *extent
 }
 
 /* ---- Failed checks ---- */
-
-static bool matches_any(const void *entry, const void *key) {
-    (void)entry, (void)key;
-    return true;
-}
 
 static void fill_in(char *out, size_t capacity, const char *pattern, const int64_t *values) {
     size_t length = 0;
@@ -181,7 +221,8 @@ static void fill_in(char *out, size_t capacity, const char *pattern, const int64
 }
 
 kiln_status report_failed_check(const device *on, const fault_record *record) {
-    const kernel *failed = table_find(&on->kernels, record->kernel, matches_any, NULL);
+    const kernel *failed = on->newest_kernel;
+    while (failed && (uintptr_t)failed != record->kernel) failed = failed->older;
     if (!failed || record->check >= (uint32_t)failed->check_count)
         return fail_internally(cause("a kernel on %s overwrote the record of failed checks", on->name));
     const ir_check *check = &failed->checks[record->check];

@@ -35,6 +35,7 @@ struct device {
     lasting_lock lock;         /* Guards what follows, and the streams of buffers. */
     pool memory;
     table kernels;
+    const kernel *newest_kernel;
     saved_error deferred; /* Met where it could not be reported, and kept for the next wait. */
     atomic_bool has_deferred;
 };

@@ -228,6 +228,16 @@ TEST_ON_EVERY_DEVICE(a_failed_check_is_reported_once_with_its_values) {
     EXPECT_ERROR(run(GROUPS, THREADS), KILN_ERROR_INDEX, "index 417");
 }
 
+TEST_ON_EVERY_DEVICE(kernels_with_the_same_code_are_each_reported_by_their_own_name) {
+    static const ir_check check = {KILN_ERROR_ASSERTION, "it is odd", "Make it even."};
+    const char *const names[] = {"castor", "pollux", "castor"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        sketch(names[i]);
+        ir_require(b, OP(EQUAL, LOCAL_ID, U32(0)), &check, 0, NULL);
+        EXPECT_ERROR(run(1, 2), KILN_ERROR_ASSERTION, names[i]);
+    }
+}
+
 TEST_ON_EVERY_DEVICE(the_same_code_is_compiled_once_and_every_launch_and_copy_is_counted) {
     kiln_stats before = kiln_get_stats();
     for (uint32_t turn = 0; turn < 3; turn++) {
