@@ -10,9 +10,9 @@ typedef struct {
 } philox_block;
 
 static inline philox_block philox_round(philox_block in, uint32_t key_low, uint32_t key_high) {
-    uint64_t left = (uint64_t)in.first * 0xD2511F53u, right = (uint64_t)in.third * 0xCD9E8D57u;
-    philox_block out = {(uint32_t)(right >> 32) ^ in.second ^ key_low, (uint32_t)right,
-                        (uint32_t)(left >> 32) ^ in.fourth ^ key_high, (uint32_t)left};
+    uint32_t left = 0xD2511F53u, right = 0xCD9E8D57u;
+    philox_block out = {kiln_multiply_high_u32(in.third, right) ^ in.second ^ key_low, in.third * right,
+                        kiln_multiply_high_u32(in.first, left) ^ in.fourth ^ key_high, in.first * left};
     return out;
 }
 
