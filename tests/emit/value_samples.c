@@ -38,6 +38,12 @@ static void build_arithmetic(sample *s, ir_type type) {
         expect_op(s, arena_format(s->memory, "%s of a constant", rows[i].name), rows[i].op, fixed, b, fixed);
         expect_op(s, arena_format(s->memory, "%s by a constant", rows[i].name), rows[i].op, a, fixed, c);
     }
+    if (type == IR_I64 || type == IR_U64) {
+        GIVEN(s, narrow, IR_I32, hard_value(IR_I32, t % EDGE_COUNT));
+        FILL_CELLS(s, widened, (int32_t)narrow.bits[t]);
+        expect_op(s, "a shift by a widened count", IR_SHIFT_RIGHT, a,
+                  (known){ir_convert(&s->b, type, narrow.value), widened}, c);
+    }
     if (!ir_is_float(type)) return;
     ir_value *product = ir_binary(&s->b, IR_MULTIPLY, a.value, c.value);
     SHOULD_BE(

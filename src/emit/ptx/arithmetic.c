@@ -63,7 +63,7 @@ const char *ptx_arithmetic(ptx_writer *w, const ir_instruction *instruction) {
         const char *result = ptx_divide_by_constant(w, op, a, operands[1]);
         if (result) return result;
     }
-    const char *b = is_shift ? shift_count(w, operands[1]) : ptx_operand(w, operands[1]);
+    const char *b = is_shift ? shift_count(w, ptx_before_widening(operands[1])) : ptx_operand(w, operands[1]);
     if (op == IR_FMA)
         return ptx_compute(w, type, opcode_of(w, op, type), "%s, %s, %s", a, b, ptx_operand(w, operands[2]));
     if (op == IR_COPY_SIGN)

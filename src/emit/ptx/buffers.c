@@ -82,14 +82,6 @@ static const char *base_of(ptx_writer *w, const ir_buffer *buffer) {
     return w->bases[buffer->id];
 }
 
-/* The 32-bit value that an index was widened from, if any: one instruction widens, scales and adds it. */
-static const ir_value *before_widening(const ir_value *index) {
-    if (index->type != IR_I64 || index->kind != IR_VALUE_RESULT || index->definition->op != IR_CONVERT)
-        return index;
-    const ir_value *source = index->definition->operands[0];
-    return source->type == IR_I32 || source->type == IR_U32 ? source : index;
-}
-
 static const char *compute_address(ptx_writer *w, const ir_buffer *buffer, const ir_value *index, int size) {
     const char *base = base_of(w, buffer), *name = ptx_in_register(w, index);
     if (buffer->space == IR_SPACE_SHARED)
@@ -114,7 +106,7 @@ static const char *element_address(ptx_writer *w, const ir_buffer *buffer, const
 
 const char *ptx_access_address(ptx_writer *w, const ir_instruction *instruction) {
     const ir_access *access = &instruction->as.access;
-    const ir_value *index = before_widening(instruction->operands[IR_INDEX_OPERAND]);
+    const ir_value *index = ptx_before_widening(instruction->operands[IR_INDEX_OPERAND]);
     int size = ir_type_size(access->type);
     bool is_constant = index->kind == IR_VALUE_CONSTANT;
     const char *address =

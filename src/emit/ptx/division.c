@@ -53,5 +53,6 @@ const char *ptx_divide_by_constant(ptx_writer *w, ir_op op, const char *x, const
     const char *quotient = (ir_is_signed(type) ? divide_signed : divide_unsigned)(w, type, x, size);
     if (op == IR_REMAINDER)
         return apply(w, "sub", type, x, apply(w, "mul.lo", type, quotient, ptx_literal(w, type, size)));
-    return size == divisor->bits ? quotient : apply(w, "sub", type, "0", quotient);
+    bool is_negative = ir_fold(IR_LESS, type, (uint64_t[3]){divisor->bits, 0});
+    return is_negative ? apply(w, "sub", type, "0", quotient) : quotient;
 }

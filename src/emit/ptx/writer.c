@@ -95,6 +95,13 @@ const char *ptx_operand(ptx_writer *w, const ir_value *value) {
     return is_literal ? ptx_literal(w, value->type, value->bits) : ptx_in_register(w, value);
 }
 
+const ir_value *ptx_before_widening(const ir_value *integer) {
+    if (integer->kind != IR_VALUE_RESULT || integer->definition->op != IR_CONVERT) return integer;
+    const ir_value *source = integer->definition->operands[0];
+    bool widens = ir_type_size(integer->type) == 8 && (source->type == IR_I32 || source->type == IR_U32);
+    return widens ? source : integer;
+}
+
 const char *ptx_select(ptx_writer *w, ir_type type, const char *condition, const char *if_true,
                        const char *if_false) {
     if (type != IR_BOOL)

@@ -72,6 +72,9 @@ const char *ptx_literal(ptx_writer *w, ir_type type, uint64_t bits);
 const char *ptx_operand(ptx_writer *w, const ir_value *value);
 /* For the places where PTX allows no literal. */
 const char *ptx_in_register(ptx_writer *w, const ir_value *value);
+/* The 32-bit integer that this one was widened from, or else itself. Indices and shift counts do better so.
+ */
+const ir_value *ptx_before_widening(const ir_value *integer);
 const char *ptx_select(ptx_writer *w, ir_type type, const char *condition, const char *if_true,
                        const char *if_false);
 
