@@ -1,7 +1,7 @@
 #include "front/builtins.h"
 #include "front/lower.h"
 
-enum { MAX_DEPTH = 1024, MAX_WORK = 1 << 22 };
+enum { MAX_DEPTH = 1024, MAX_WORK = 1 << 20 };
 
 void c_spend(c_lowering *l, const c_node *node, long steps) {
     if ((l->work += steps) > MAX_WORK)

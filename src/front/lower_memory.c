@@ -141,7 +141,7 @@ c_place c_lower_place(c_lowering *l, const c_node *node) {
     if (node->kind == NODE_DEREFERENCE) return c_pointed_at(l, node, *c_lower(l, inner), node->type);
     if (node->kind == NODE_LITERAL) return lower_literal(l, inner);
     if (node->kind != NODE_VARIABLE) return (c_place){node->type, .cells = c_lower(l, node)};
-    if (!l->frame && node->as.variable->storage != STORAGE_CONSTANT)
+    if (!l->frame && !node->as.variable->data)
         c_refuse(l->memory, node->span, KILN_ERROR_TYPE, "Remove `static`, or use constants.",
                  "'%s' is not a constant", node->as.variable->name);
     return c_variable_place(l, node->as.variable);

@@ -2,7 +2,7 @@
  * Its name, if met in between, is marked never to expand. */
 #include "front/macros.h"
 
-enum { MAX_EXPANDED_TOKENS = 1 << 21 };
+enum { MAX_EXPANDED_TOKENS = 1 << 20 };
 
 typedef struct c_macro {
     bool takes_arguments, is_variadic, is_expanding;

@@ -175,7 +175,10 @@ static c_node *parse_postfix(c_parser *p, c_node *node) {
 static c_node *parse_compound_literal(c_parser *p, const c_token *first, const c_type *type) {
     c_variable *variable = NEW(p->memory, c_variable);
     *variable = (c_variable){"literal", first, .type = type};
-    c_add_local(p, variable);
+    if (p->function->name)
+        c_add_local(p, variable);
+    else
+        variable->storage = STORAGE_CONSTANT;
     c_node *declaration = c_parse_initialiser(p, variable);
     return parse_postfix(p,
                          c_new_node(p, NODE_LITERAL, variable->type, c_since(p, first), declaration, NULL));
