@@ -7,7 +7,7 @@ static _Atomic uint64_t counters[COUNTER_COUNT], bytes_in_use, peak_bytes;
 void count_one(counter counted) { atomic_fetch_add_explicit(&counters[counted], 1, memory_order_relaxed); }
 
 void count_bytes_in_use(int64_t change) {
-    uint64_t now = bytes_in_use += (uint64_t)change, peak = peak_bytes;
+    uint64_t now = atomic_fetch_add(&bytes_in_use, (uint64_t)change) + (uint64_t)change, peak = peak_bytes;
     while (now > peak && !atomic_compare_exchange_weak(&peak_bytes, &peak, now)) {
     }
 }

@@ -172,6 +172,37 @@ TEST_IN_CHILD(the_current_device_belongs_to_the_thread) {
     EXPECT(!strcmp(name, "gpu:0") && is_current("sim"));
 }
 
+enum { LAUNCHERS = 4, LAUNCHES = 200 };
+static device_address total_address;
+
+/* Gives NULL if it fails. */
+static void *launch_repeatedly(void *source) {
+    for (int i = 0; i < LAUNCHES; i++) {
+        kernel *code;
+        if (find_kernel(stream_device(test_stream()), source, &code) != KILN_OK ||
+            launch_kernel(test_stream(), code, &(launch_extents){{1, 1, 1}, {8, 1, 1}, 0},
+                          (uint64_t[3]){total_address}, NULL, 0) != KILN_OK)
+            return NULL;
+    }
+    return source;
+}
+
+TEST_IN_CHILD(threads_that_want_one_kernel_compile_it_once_and_all_launch_it) {
+    sketch("tally");
+    uint32_t total = 0;
+    ir_buffer *out = global("total", sizeof total, &total);
+    ir_atomic(b, (ir_access){out, IR_U32, 1, .atomic = IR_ATOMIC_ADD}, U32(0), NULL, U32(1), NULL);
+    ir_return(b, 0, NULL);
+    total_address = buffer_address(memory_of(out));
+    pthread_t threads[LAUNCHERS];
+    void *outcome;
+    for (int i = 0; i < LAUNCHERS; i++)
+        EXPECT(!pthread_create(&threads[i], NULL, launch_repeatedly, b->function));
+    for (int i = 0; i < LAUNCHERS; i++) EXPECT(!pthread_join(threads[i], &outcome) && outcome);
+    EXPECT(fetch(out, &total) == KILN_OK && total == 8 * LAUNCHERS * LAUNCHES);
+    EXPECT(kiln_get_stats().compilations == 1 && kiln_get_stats().launches == LAUNCHERS * LAUNCHES);
+}
+
 /* ---- Forks ---- */
 
 static bool round_trips(const char *name) {

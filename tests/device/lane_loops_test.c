@@ -155,3 +155,22 @@ TEST(conversions_agree_with_the_folder) {
         for (ir_type to = 0; to < IR_TYPE_COUNT; to++)
             for (ir_type from = 0; from < IR_TYPE_COUNT; from++) compare_conversion(flavour, to, from);
 }
+
+static void compare_narrowing(lane_loop loop, ir_type to, uint32_t upper_bits) {
+    /* Each tie of either format, and its neighbours, for every pattern of the bits that are kept. */
+    uint32_t floats[PACK_LANES];
+    for (uint32_t lane = 0; lane < PACK_LANES; lane++)
+        floats[lane] = upper_bits << 16 | lane / 2 << 12 | (lane % 2 ? (upper_bits & 2 ? 1 : 0xfff) : 0);
+    lane_array source = {(char *)floats, 0};
+    loop((lane_array[]){array_of(0, to), source, source, source}, 1);
+    for (size_t lane = 0; lane < PACK_LANES; lane++)
+        EXPECT_THAT(result_in(lane, to) == ir_fold_conversion(to, IR_F32, floats[lane]),
+                    "%x becomes %s %" PRIx64, floats[lane], ir_type_name(to), result_in(lane, to));
+}
+
+TEST(narrowing_to_16_bits_rounds_every_tie_as_the_folder_does) {
+    for (loop_flavour flavour = 0; flavour <= best_loop_flavour(); flavour++)
+        for (ir_type to = IR_F16; to <= IR_BF16; to++)
+            for (uint32_t upper_bits = 0; upper_bits <= UINT16_MAX; upper_bits++)
+                compare_narrowing(find_conversion_loop(flavour, to, IR_F32), to, upper_bits);
+}

@@ -1,6 +1,11 @@
 /* What `sim` catches, and what it must let pass. */
 #include "sketch.h"
 
+#include <stdlib.h>
+
+/* The cases below count on subgroups of 32. */
+__attribute__((constructor)) static void choose_width(void) { setenv("KILN_SIM_WIDTH", "32", 1); }
+
 static const uint32_t zeros[256];
 static uint32_t got[256];
 
@@ -70,6 +75,25 @@ TEST(a_use_after_free_is_caught_even_after_another_allocation) {
     free_memory_of(gone);
     keep(LOAD(gone, LOCAL_ID));
     EXPECT_FAULT(run(1, 1), "use after free in kernel late: thread 0 of group 0 reads gone[0]");
+}
+
+/* The verifier refuses such a kernel, so this one goes straight to the back end. */
+TEST(a_write_to_a_read_only_buffer_is_caught) {
+    sketch_on_sim("scribble");
+    ir_buffer *in = ir_add_buffer(b->function, IR_SPACE_GLOBAL, "in", 0);
+    STORE(in, LOCAL_ID, U32(1));
+    ir_return(b, 0, NULL);
+    in->read_only = true;
+    static native_device sim;
+    static native_kernel loaded;
+    native_stream on;
+    device_address address;
+    EXPECT_OK(sim_back_end.open_device(0, &sim, &(device_abilities){0}));
+    EXPECT_OK(sim_back_end.open_stream(sim, &on));
+    EXPECT_OK(sim_back_end.allocate(sim, 4, &address));
+    EXPECT_OK(sim_back_end.load_kernel(sim, &(prepared_kernel){.function = b->function}, &loaded));
+    EXPECT_OK(sim_back_end.launch(on, loaded, &(launch_extents){{1, 1, 1}, {1, 1, 1}, 0}, &address, 1));
+    EXPECT_FAULT(sim_back_end.synchronize(on), "a write to read-only memory in kernel scribble");
 }
 
 TEST(read_only_memory_cannot_change_through_another_buffer) {

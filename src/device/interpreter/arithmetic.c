@@ -3,6 +3,10 @@
 
 #include "ir/semantics.h"
 
+/* The same test, in a form that gcc vectorises for doubles too. */
+#undef signbit
+#define signbit(x) (MATH(copysign)(1, x) < 0)
+
 /* A row is written once for every type, so some of its tests are constant for some of them. */
 #pragma GCC diagnostic ignored "-Wtype-limits"
 

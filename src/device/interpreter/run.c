@@ -56,31 +56,39 @@ static inline void move_pack(char *restrict to, const char *restrict from, uint3
 
 static void move(const machine *m, const step *at) {
     lane_array to = lanes_of(m, at->result), from = lanes_of(m, at->operands[0]);
-    FOR_EACH_BIT(pack, m->active.packs)
-    WITH_SIZE(at->result.size,
-              move_pack(pack_of(to, pack), pack_of(from, pack), m->active.lanes[pack], SIZE));
+    FOR_EACH_BIT(pack, m->active.packs) {
+        WITH_SIZE(at->result.size,
+                  move_pack(pack_of(to, pack), pack_of(from, pack), m->active.lanes[pack], SIZE));
+    }
 }
 
-static uint32_t shuffle_source(const machine *m, ir_shuffle_kind kind, uint32_t thread, uint32_t operand) {
-    uint32_t width = (uint32_t)m->running->subgroup_width, own = thread & (width - 1);
-    uint64_t lane = kind == IR_SHUFFLE_INDEX ? operand & (width - 1)
-                    : kind == IR_SHUFFLE_XOR ? own ^ operand
-                    : kind == IR_SHUFFLE_UP  ? (uint64_t)own - operand
-                                             : (uint64_t)own + operand;
-    uint32_t source = thread - own + (uint32_t)lane;
-    return lane < width && source < (uint32_t)m->thread_count ? source : thread;
+/* The thread that each lane of a pack reads from. */
+static void find_sources(const machine *m, ir_shuffle_kind kind, uint32_t pack,
+                         const uint32_t *restrict operands, uint32_t *restrict sources) {
+    uint32_t width = (uint32_t)m->running->subgroup_width, thread_count = (uint32_t)m->thread_count;
+    /* These masks make one expression of all four kinds, so that the loop has no branch. */
+    uint32_t kept = kind == IR_SHUFFLE_INDEX ? 0 : UINT32_MAX, operand_mask = kept | (width - 1);
+    uint32_t flipped = kind == IR_SHUFFLE_INDEX || kind == IR_SHUFFLE_XOR ? UINT32_MAX : 0;
+    uint32_t negated = kind == IR_SHUFFLE_UP ? UINT32_MAX : 0;
+    for (uint32_t lane = 0; lane < PACK_LANES; lane++) {
+        uint32_t thread = pack * PACK_LANES + lane, own = thread & (width - 1),
+                 operand = operands[lane] & operand_mask;
+        uint32_t other = ((own & kept) ^ (operand & flipped)) + (((operand ^ negated) - negated) & ~flipped);
+        uint32_t source = thread - own + other;
+        bool is_inside = ((operand | other) < width) & (source < thread_count);
+        sources[lane] = is_inside ? source : thread;
+    }
 }
 
 static void shuffle(const machine *m, const step *at) {
     lane_array results = lanes_of(m, at->result), values = lanes_of(m, at->operands[0]);
+    uint32_t sources[PACK_LANES], reach = values.stride ? UINT32_MAX : PACK_LANES - 1;
     FOR_EACH_BIT(pack, m->active.packs) {
-        const uint32_t *operands = pack_of(lanes_of(m, at->operands[1]), pack);
+        find_sources(m, at->as.shuffle, pack, pack_of(lanes_of(m, at->operands[1]), pack), sources);
         char *to = pack_of(results, pack);
-        for (uint32_t lane = 0; lane < PACK_LANES; lane++) {
-            uint32_t source = shuffle_source(m, at->as.shuffle, pack * PACK_LANES + lane, operands[lane]);
-            const char *from = pack_of(values, source / PACK_LANES);
-            WITH_SIZE(at->result.size, memcpy(to + lane * SIZE, from + source % PACK_LANES * SIZE, SIZE));
-        }
+        WITH_SIZE(at->result.size,
+                  for (size_t lane = 0; lane < PACK_LANES; lane++)
+                      memcpy(to + lane * SIZE, values.first + (size_t)(sources[lane] & reach) * SIZE, SIZE));
     }
 }
 
@@ -195,8 +203,6 @@ static void run_groups(machine *m, const launch_extents *extents) {
 }
 
 /* ---- Launches ---- */
-
-enum { CACHE_LINE = 64 };
 
 static size_t claim(size_t *total, size_t bytes) {
     size_t offset = *total;

@@ -9,6 +9,9 @@
 
 #include <string.h>
 
+/* Banks start on one, so that no vector straddles two. */
+enum { CACHE_LINE = 64 };
+
 typedef enum {
     BANK_CONSTANT, /* One pack, in the program. */
     BANK_UNIFORM,  /* One pack, for a value that the whole group shares. */

@@ -1,4 +1,4 @@
-/* From IR to steps. It recurses as deeply as regions nest, which the verifier limits. */
+/* From IR to steps. It recurses as deeply as regions nest, which preparing a kernel limits. */
 #include "base/error.h"
 #include "base/heap.h"
 #include "device/interpreter/registers.h"
@@ -358,6 +358,13 @@ static void translate_routine(translator *t, const routine *translated) {
         t, (step){.kind = source == t->kernel ? STEP_STOP : STEP_RETURN, .as.flow.slot = translated->number});
 }
 
+static char *keep_constants(translator *t) {
+    size_t bytes = (size_t)t->registers.constants.count;
+    char *kept = NEW_ARRAY(&t->made->memory, char, bytes + CACHE_LINE);
+    kept += -(uintptr_t)kept % CACHE_LINE;
+    return bytes ? memcpy(kept, t->registers.constants.items, bytes) : kept;
+}
+
 static void finish_program(translator *t) {
     program *made = t->made;
     for (int i = 0; i < t->steps.count; i++)
@@ -371,7 +378,7 @@ static void finish_program(translator *t) {
     *code = (program_code){
         .steps = arena_copy(&made->memory, t->steps.items, t->steps.count * sizeof(step)),
         .inputs = arena_copy(&made->memory, t->inputs.items, t->inputs.count * sizeof(program_input)),
-        .constants = arena_copy(&made->memory, t->registers.constants.items, t->registers.constants.count),
+        .constants = keep_constants(t),
         .input_count = t->inputs.count,
         .waiting_count = t->slot_count,
         .function_count = t->routines.count};
