@@ -206,12 +206,15 @@ static void end_target(c_lowering *l, c_target *target) {
     if (!l->has_jumped) leave(l, target);
     l->has_jumped = false;
     ir_value **results = ir_end(l->b, target->loop);
+    if (target->loop->result_count) {
+        scatter(target, results);
+        return;
+    }
     /* Nothing after a loop with no `break` runs, but it must still be built from values in reach. */
-    for (int i = 0; !results && i < target->cells.count; i++)
-        *target->cells.items[i] =
-            (c_cell){ir_constant(l->b, target->buffers[i] ? IR_I64 : target->cells.items[i]->value->type, 0),
-                     target->buffers[i]};
-    if (results) scatter(target, results);
+    for (int i = 0; i < target->cells.count; i++) {
+        c_cell *cell = target->cells.items[i];
+        *cell = (c_cell){ir_constant(l->b, cell->buffer ? IR_I64 : cell->value->type, 0), cell->buffer};
+    }
 }
 
 /* ---- Loops ---- */
@@ -229,11 +232,15 @@ static void leave_unless(c_lowering *l, c_target *target, const c_node *test) {
     l->has_jumped = false;
 }
 
-/* The step and the closing test are built again at each `continue`. */
+/* The step and the closing test are built again at each `continue`. That may be inside a switch which does
+ * not carry what they assign, so the cells are put back afterwards. */
 static void begin_next_turn(c_lowering *l, c_target *target) {
+    c_spend(l, target->node, l->frame->function->cell_count / 8);
+    const c_cell *before = arena_copy(l->memory, l->frame->cells, frame_bytes(l));
     if (target->node->operands[2]) c_lower(l, target->node->operands[2]);
     leave_unless(l, target, target->node->operands[3]);
     if (!l->has_jumped) ir_continue(l->b, target->loop, gather(l, target));
+    memcpy(l->frame->cells, before, frame_bytes(l));
     l->has_jumped = true;
 }
 

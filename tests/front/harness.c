@@ -1,6 +1,7 @@
 #include "harness.h"
 
 #include "base/error.h"
+#include "base/heap.h"
 #include "device/back_end.h"
 
 #include <inttypes.h>
@@ -43,6 +44,7 @@ static struct {
     native_stream stream;
     device_address in, out, fault_address;
     void *fault;
+    LIST(native_kernel) kernels; /* They last as long as the device. */
 } sim;
 
 static kiln_status open_sim(void) {
@@ -62,6 +64,7 @@ static kiln_status run_recipe(arena *memory, recipe *job, const launch_extents *
     TRY(with_arena(memory, build_kernel, job));
     TRY(prepare_kernel(memory, job->kernel, &sim.abilities.target, &prepared));
     TRY(sim_back_end.load_kernel(sim.device, &prepared, &loaded));
+    if (!LIST_PUSH(&sim.kernels, loaded)) return KILN_ERROR_MEMORY;
     TRY(sim_back_end.copy(sim.stream, sim.in, (uintptr_t)in, BYTES, COPY_TO_DEVICE));
     TRY(sim_back_end.copy(sim.stream, sim.out, (uintptr_t)out, BYTES, COPY_TO_DEVICE));
     fault_record *fault = memset(sim.fault, 0, sizeof *fault);

@@ -120,6 +120,10 @@ TEST_AGAINST_HOST(loops_carry_what_they_assign, loops,
         do { if (i & 1) continue; MIX(i); } while (i-- > 0);
         do x++; while (0);
         while (0) x++;
+        if (a == 5) {
+            do { y++; return h + y; } while (y);
+            while (y < 9) y++;
+        }
         KILN_UNROLL for (int k = 0; k < 3; k++) { int x = k * y; MIX(x); }
         for (;;) {
             if (++x % 5 == 0) return h + x;
@@ -153,6 +157,8 @@ TEST_AGAINST_HOST(a_switch_falls_through_until_it_breaks, switches,
             }
             MIX(i);
         }
+        for (int i = 0; i < 3; i++) { switch (a & 1) { default: if (b >> i & 1) break; continue; } MIX(i); }
+        for (int i = 0; i < 3; i++) { switch (1) { case 1: if (b >> i & 1) break; continue; } MIX(i); }
         switch (2) { case 1: MIX(7); case 2: MIX(8); case 3: MIX(9); break; default: MIX(10); }
         return h;
     })
