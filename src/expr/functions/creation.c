@@ -1,0 +1,74 @@
+#include "base/error.h"
+#include "expr/registry.h"
+
+static kiln_arg filled(function_call *call) {
+    return kiln_array_arg(call->function.filled(shape_at(call, 0), dtype_at(call, 1)));
+}
+
+static kiln_arg full(function_call *call) {
+    return kiln_array_arg(kiln_full(shape_at(call, 0), operand_at(call, 1), dtype_at(call, 2)));
+}
+
+/* The length of a range depends on its bounds, so one that is an array is read now. */
+static kiln_arg number_at(function_call *call, int position) {
+    kiln_arg value = call->args[position];
+    if (is_number(value)) return value;
+    if (value.kind == KILN_ARG_ARRAY && kiln_dtype_of(value.as.array) < KILN_F16)
+        return kiln_integer_arg(integer_at(call, position));
+    return kiln_real_arg(real_at(call, position));
+}
+
+static kiln_arg arange(function_call *call) {
+    bool has_start = is_given(call, 1);
+    kiln_arg start = has_start ? number_at(call, 0) : kiln_integer_arg(0);
+    return kiln_array_arg(
+        kiln_arange(start, number_at(call, has_start), number_at(call, 2), dtype_at(call, 3)));
+}
+
+static kiln_arg array(function_call *call) {
+    return kiln_array_arg(kiln_copy(kiln_asarray(call->args[0], dtype_at(call, 1))));
+}
+
+static kiln_arg asarray(function_call *call) {
+    kiln_arg source = call->args[0];
+    kiln_dtype dtype = dtype_at(call, 1);
+    if (is_given(call, 2) && flag_at(call, 2)) return array(call);
+    bool can_share = source.kind == KILN_ARG_ARRAY && (!dtype || dtype == kiln_dtype_of(source.as.array));
+    if (is_given(call, 2) && !can_share)
+        require(call, fail(KILN_ERROR_VALUE, "asarray: copy=False, but the conversion needs a copy",
+                           "Leave out copy."));
+    return kiln_array_arg(kiln_asarray(source, dtype));
+}
+
+static kiln_arg astype(function_call *call) {
+    kiln_array *x = array_at(call, 0);
+    kiln_dtype dtype = dtype_at(call, 1);
+    return kiln_array_arg(flag_at(call, 2) || dtype != kiln_dtype_of(x) ? kiln_astype(x, dtype) : x);
+}
+
+#define SHAPE_AND_TYPE "shape, dtype=None, *, device=None"
+
+static const function_row rows[] = {
+    {{"arange", "", "start, /, stop=None, step=1, dtype=None, *, device=None",
+      "Evenly spaced numbers up to, but not including, stop."},
+     arange,
+     {0}},
+    {{"array", "", "obj, /, dtype=None, *, device=None", "A new array from numbers, lists or an array."},
+     array,
+     {0}},
+    {{"asarray", "", "obj, /, dtype=None, *, copy=None, device=None",
+      "As array, but it shares an array of the right type."},
+     asarray,
+     {0}},
+    {{"astype", "", "x, /, dtype, *, copy=True, device=None", "x converted to another type."}, astype, {0}},
+    {{"copy", "", "x, /", "An array of its own with the same elements."},
+     call_of_array,
+     {.of_array = kiln_copy}},
+    {{"empty", "", SHAPE_AND_TYPE, "An array whose elements are yet to be written."},
+     filled,
+     {.filled = kiln_empty}},
+    {{"full", "", "shape, fill_value, dtype=None, *, device=None", "An array of one value."}, full, {0}},
+    {{"ones", "", SHAPE_AND_TYPE, "An array of ones."}, filled, {.filled = kiln_ones}},
+    {{"zeros", "", SHAPE_AND_TYPE, "An array of zeros."}, filled, {.filled = kiln_zeros}},
+};
+DEFINE_FAMILY(creation, rows);

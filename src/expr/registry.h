@@ -1,0 +1,113 @@
+/* The registry. One row gives a function to the expression language and, through kiln_call, to Python.
+ * The rows of a family are in a file under functions/, and the family is listed here. */
+#ifndef KILN_EXPR_REGISTRY_H
+#define KILN_EXPR_REGISTRY_H
+
+#include "base/arena.h"
+#include "base/spelling.h"
+#include "expr/values.h"
+#include "kiln.h"
+
+#define FUNCTION_FAMILIES(X) X(arrays) X(creation) X(elementwise) X(files) X(random) X(reductions) X(views)
+
+enum { MOST_PARAMETERS = 12 };
+
+typedef struct function_call function_call;
+
+/* The C function of a row whose adapter serves many. */
+typedef union {
+    kiln_array *(*unary)(kiln_arg);
+    kiln_array *(*binary)(kiln_arg, kiln_arg);
+    kiln_array *(*ternary)(kiln_arg, kiln_arg, kiln_arg);
+    kiln_array *(*of_array)(kiln_array *);
+    kiln_array *(*of_axes)(kiln_array *, kiln_axes);
+    kiln_array *(*of_axes_and_options)(kiln_array *, kiln_axes, const kiln_reduction_options *);
+    kiln_array *(*of_shape)(kiln_array *, kiln_shape);
+    kiln_array *(*filled)(kiln_shape, kiln_dtype);
+    kiln_array *(*drawn)(kiln_rng *, kiln_shape, kiln_dtype);
+} c_function;
+
+/* A signature may have "/", "*" and "*rest". A default is None, True, False, a number or a 'string'. If the
+ * last parameter is "device=None", the call runs on that device without the adapter's help.
+ *
+ * An adapter runs in a scope and an arena of its own, so it frees nothing. It may return an errored array. */
+typedef struct {
+    kiln_function_info info;
+    kiln_arg (*adapter)(function_call *call);
+    c_function function;
+} function_row;
+
+typedef struct {
+    const function_row *rows;
+    size_t count;
+} function_family;
+
+#define DEFINE_FAMILY(name, rows) const function_family name##_functions = {rows, COUNT_OF(rows)}
+#define DECLARE_FAMILY(name) extern const function_family name##_functions;
+FUNCTION_FAMILIES(DECLARE_FAMILY)
+#undef DECLARE_FAMILY
+
+typedef struct {
+    const char *name;
+    bool is_required;
+    kiln_arg fallback;
+} parameter;
+
+/* A row with its signature parsed. It lasts as long as the process. */
+typedef struct {
+    const function_row *row;
+    parameter *parameters;
+    int parameter_count, positional_only_count, positional_count;
+    bool takes_rest; /* The parameter after the positional ones gathers further arguments into a tuple. */
+    bool takes_device;
+} registered_function;
+
+/* The next two need this to have succeeded. */
+kiln_status load_registry(void);
+/* By name or alias; NULL if there is none. */
+const registered_function *function_by_name(const char *name);
+kiln_status fail_on_unknown_function(const char *name);
+
+/* As kiln_call, for checked arguments. The result is an owned value in the current scope. Without a
+ * `generator`, random functions use the thread's. */
+kiln_status call_function(const registered_function *function, int count, const kiln_arg *args,
+                          const char *const *keywords, kiln_rng *generator, kiln_arg *result);
+/* A generator that differs from run to run. */
+kiln_rng unseeded_generator(void);
+
+/* ---- For adapters ---- */
+
+struct function_call {
+    const registered_function *callee;
+    c_function function;
+    kiln_arg args[MOST_PARAMETERS]; /* One for each parameter, with the defaults filled in. */
+    kiln_rng *generator;
+    arena memory;
+};
+
+/* Unless `status` is KILN_OK, ends the call with it. */
+void require(function_call *call, kiln_status status);
+
+/* Each converts the argument at a position of the signature, or else ends the call with an error. */
+kiln_arg operand_at(function_call *call, int position); /* An array or a weak number. */
+kiln_array *array_at(function_call *call, int position);
+kiln_array **arrays_at(function_call *call, int position, size_t *count);
+int64_t integer_at(function_call *call, int position);
+double real_at(function_call *call, int position);
+bool flag_at(function_call *call, int position);
+const char *text_at(function_call *call, int position);
+kiln_dtype dtype_at(function_call *call, int position); /* None is KILN_DEFAULT_DTYPE. */
+kiln_shape shape_at(function_call *call, int position);
+kiln_axes axes_at(function_call *call, int position); /* None is all axes. */
+static inline bool is_given(const function_call *call, int position) {
+    return call->args[position].kind != KILN_ARG_NONE;
+}
+
+/* A result made of several values. */
+kiln_arg tuple_of(function_call *call, const kiln_arg *items, int count);
+
+/* Adapters that several families share: "x" and "x, shape". */
+kiln_arg call_of_array(function_call *call);
+kiln_arg call_of_shape(function_call *call);
+
+#endif

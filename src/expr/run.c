@@ -1,0 +1,206 @@
+/* The stack machine. Each value on the stack is owned, and freed by the step that takes it, so no temporary
+ * outlives its use. */
+#include "expr/run.h"
+
+#include "base/error.h"
+#include "base/heap.h"
+#include "expr/subscripts.h"
+
+#include <string.h>
+
+typedef struct {
+    const program *code;
+    variable *variables;
+    kiln_rng *generator;
+    kiln_scope scope;
+    LIST(kiln_arg) stack;
+} machine;
+
+static kiln_arg take(kiln_arg *owned) {
+    kiln_arg taken = *owned;
+    *owned = none_value();
+    return taken;
+}
+
+static bool is_last_use(const machine *run, const step *at) {
+    return !run->variables[at->as.name].outlives_run &&
+           run->code->names.items[at->as.name].last_step == at - run->code->steps.items;
+}
+
+static kiln_status load(machine *run, const step *at, kiln_arg *result) {
+    variable *source = &run->variables[at->as.name];
+    if (!source->is_bound)
+        return copy_value(run->code->names.items[at->as.name].constant, run->scope, result);
+    if (!is_last_use(run, at)) return copy_value(source->value, run->scope, result);
+    *result = take(&source->value);
+    return KILN_OK;
+}
+
+static kiln_status store(machine *run, const step *at, kiln_arg *value) {
+    variable *target = &run->variables[at->as.name];
+    kiln_arg kept = none_value();
+    if (target->outlives_run)
+        TRY(copy_value(*value, KILN_NO_SCOPE, &kept));
+    else if (!is_last_use(run, at))
+        kept = take(value);
+    release_value(&target->value);
+    target->value = kept;
+    target->is_bound = true;
+    return KILN_OK;
+}
+
+static kiln_status gather(kiln_arg_kind kind, kiln_arg *operands, int count, kiln_arg *result) {
+    TRY(check_value((kiln_arg){kind, count, {.items = operands}}));
+    kiln_arg *items = allocate_zeroed((size_t)larger(1, count), sizeof *items);
+    if (!items) return KILN_ERROR_MEMORY;
+    for (int i = 0; i < count; i++) items[i] = take(&operands[i]);
+    *result = (kiln_arg){kind, count, {.items = items}};
+    return KILN_OK;
+}
+
+static kiln_status make_slice(kiln_arg *bounds, kiln_arg *result) {
+    for (int i = 0; i < 3; i++) {
+        if (bounds[i].kind == KILN_ARG_NONE) continue;
+        int64_t bound = INT64_MAX;
+        if (bounds[i].kind != KILN_ARG_UNSIGNED) TRY(read_integer(bounds[i], "the bound of a slice", &bound));
+        release_value(&bounds[i]);
+        bounds[i] = kiln_integer_arg(bound);
+    }
+    return gather(KILN_ARG_SLICE, bounds, 3, result);
+}
+
+static kiln_status call(machine *run, const step *at, const kiln_arg *operands, kiln_arg *result) {
+    return call_function(at->as.call.function, at->count, operands, at->as.call.keywords, run->generator,
+                         result);
+}
+
+static kiln_status operate(machine *run, const step *at, const kiln_arg *operands, kiln_arg *result) {
+    if (operands[0].kind == KILN_ARG_ARRAY || operands[at->count - 1].kind == KILN_ARG_ARRAY)
+        return call(run, at, operands, result);
+    return apply_to_plain_values(at->as.call.which, operands, result);
+}
+
+/* NumPy's "same_kind" casting allows any cast that does not go down this order. */
+static int kind_rank(kiln_dtype dtype) {
+    enum { BOOLEAN, UNSIGNED, SIGNED, REAL, COMPLEX };
+    if (dtype >= KILN_F16) return dtype >= KILN_C64 ? COMPLEX : REAL;
+    return dtype == KILN_BOOL ? BOOLEAN : dtype >= KILN_U8 ? UNSIGNED : SIGNED;
+}
+
+static kiln_status augment(machine *run, const step *at, const kiln_arg *operands, kiln_arg *result) {
+    TRY(operate(run, at, operands, result));
+    if (operands[0].kind != KILN_ARG_ARRAY) return KILN_OK;
+    const char *spelling = operator_rows[at->as.call.which].spelling;
+    kiln_array *target = operands[0].as.array, *outcome = result->as.array;
+    kiln_dtype to = kiln_dtype_of(target), from = kiln_dtype_of(outcome);
+    const char *advice = remedy("Write x = x %s y to make a new array, or convert y first.", spelling);
+    if (kind_rank(from) > kind_rank(to))
+        return fail(KILN_ERROR_TYPE,
+                    cause("'%s=' cannot write a %s result into an array of %s", spelling,
+                          kiln_dtype_name(from), kiln_dtype_name(to)),
+                    advice);
+    if (kiln_ndim(outcome) > kiln_ndim(target))
+        return fail(KILN_ERROR_SHAPE,
+                    cause("'%s=' cannot write a result of %d dimensions into an array of %d", spelling,
+                          kiln_ndim(outcome), kiln_ndim(target)),
+                    advice);
+    return KILN_OK;
+}
+
+static kiln_status update(kiln_arg *old, kiln_arg *new, kiln_arg *result) {
+    bool writes = old->kind == KILN_ARG_ARRAY;
+    if (writes) TRY(kiln_assign(old->as.array, *new));
+    *result = take(writes ? old : new);
+    return KILN_OK;
+}
+
+static kiln_status compute(machine *run, const step *at, kiln_arg *operands, kiln_arg *result) {
+    switch (at->kind) {
+    case STEP_LITERAL: return copy_value(at->as.literal, run->scope, result);
+    case STEP_LOAD: return load(run, at, result);
+    case STEP_TUPLE: return gather(KILN_ARG_TUPLE, operands, at->count, result);
+    case STEP_SLICE: return make_slice(operands, result);
+    case STEP_CALL: return call(run, at, operands, result);
+    case STEP_OPERATOR: return operate(run, at, operands, result);
+    case STEP_AUGMENT: return augment(run, at, operands, result);
+    case STEP_INDEX: return read_subscript(operands[0], operands[1], result);
+    case STEP_UPDATE: return update(&operands[0], &operands[1], result);
+    case STEP_COPY: return copy_value(operands[-1 - at->as.distance], run->scope, result);
+    case STEP_STORE: return store(run, at, operands);
+    case STEP_SET_INDEX: return write_subscript(operands[1], operands[2], operands[0]);
+    case STEP_PUT_BACK: return write_subscript(operands[0], operands[1], operands[2]);
+    default: return KILN_OK;
+    }
+}
+
+static kiln_status push_items(machine *run, kiln_arg whole, int count) {
+    bool is_array = whole.kind == KILN_ARG_ARRAY && kiln_ndim(whole.as.array) > 0;
+    if (!is_array && whole.kind != KILN_ARG_TUPLE)
+        return fail(KILN_ERROR_TYPE,
+                    cause("%s cannot be unpacked",
+                          whole.kind == KILN_ARG_ARRAY ? "a 0-d array" : describe_kind(whole)),
+                    "Assign it to one name.");
+    int64_t length = is_array ? kiln_extent(whole.as.array, 0) : whole.count;
+    if (length != count)
+        return fail(KILN_ERROR_VALUE,
+                    cause("%lld values cannot be unpacked into %d targets", (long long)length, count),
+                    "Write one target for each value.");
+    if (!LIST_RESERVE(&run->stack, run->stack.count + (size_t)count)) return KILN_ERROR_MEMORY;
+    for (int i = count - 1; i >= 0; i--) {
+        kiln_arg *item = &run->stack.items[run->stack.count++];
+        TRY(read_subscript(whole, kiln_integer_arg(i), item));
+    }
+    return KILN_OK;
+}
+
+static kiln_status take_step(machine *run, const step *at) {
+    if (!LIST_RESERVE(&run->stack, run->stack.count + 1)) return KILN_ERROR_MEMORY;
+    run->stack.count -= (size_t)at->count;
+    kiln_arg *operands = &run->stack.items[run->stack.count], result = none_value();
+    if (at->kind == STEP_UNPACK) {
+        kiln_arg whole = operands[0];
+        kiln_status status = push_items(run, whole, at->as.item_count);
+        release_value(&whole);
+        return status;
+    }
+    kiln_status status = compute(run, at, operands, &result);
+    for (int i = 0; i < at->count; i++) release_value(&operands[i]);
+    if (at->kind < STEP_STORE) run->stack.items[run->stack.count++] = result;
+    return status;
+}
+
+kiln_status run_steps(const program *code, variable *variables, kiln_rng *generator, kiln_arg *result) {
+    machine run = {
+        .code = code, .variables = variables, .generator = generator, .scope = kiln_current_scope()};
+    kiln_status status = KILN_OK;
+    for (int i = 0; i < code->steps.count && status == KILN_OK; i++)
+        if (take_step(&run, &code->steps.items[i]) != KILN_OK)
+            status = point_at(code->source, code->steps.items[i].place);
+    *result = status == KILN_OK && run.stack.count ? run.stack.items[--run.stack.count] : none_value();
+    while (run.stack.count) release_value(&run.stack.items[--run.stack.count]);
+    free(run.stack.items);
+    return status;
+}
+
+const program_name *find_unbound_name(const program *code, const variable *variables) {
+    for (int i = 0; i < code->names.count; i++) {
+        const program_name *name = &code->names.items[i];
+        if (name->is_input && !name->is_constant && !variables[i].is_bound) return name;
+    }
+    return NULL;
+}
+
+kiln_status fail_on_unbound_name(const program *code, const program_name *name, suggestion *nearest,
+                                 const char *advice) {
+    for (int i = 0; i < code->names.count; i++)
+        if (!code->names.items[i].is_input) offer_name(nearest, code->names.items[i].spelling);
+    /* Any one letter is near the constant e, which is seldom what was meant. */
+    for (size_t i = 0; strlen(name->spelling) > 2 && constant_name(i); i++)
+        offer_name(nearest, constant_name(i));
+    if (function_by_name(name->spelling))
+        advice = remedy("If you mean the function, call it: %s(...). %s", name->spelling, advice);
+    else if (nearest->best)
+        advice = remedy("Did you mean '%s'? %s", nearest->best, advice);
+    fail(KILN_ERROR_NAME, cause("the name '%.100s' has no value", name->spelling), advice);
+    return point_at(code->source, name->first_place);
+}

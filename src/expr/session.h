@@ -1,0 +1,23 @@
+/* Variables and a random generator that last from one program to the next. One thread uses it at a time. */
+#ifndef KILN_EXPR_SESSION_H
+#define KILN_EXPR_SESSION_H
+
+#include "base/table.h"
+#include "kiln/random.h"
+
+typedef struct {
+    table by_name;
+    struct session_variable *latest;
+    kiln_rng generator;
+} session;
+
+session begin_session(void);
+void end_session(session *ended);
+
+/* The value is copied. */
+kiln_status set_variable(session *within, const char *name, kiln_arg value);
+/* The result is an owned value (see values.h) in the current scope, and none unless the last statement is an
+ * expression. The statements before one that fails keep their effects. */
+kiln_status run_in_session(session *within, const char *source, kiln_arg *result);
+
+#endif
