@@ -1,0 +1,156 @@
+#include "command.h"
+
+#include "base/error.h"
+#include "expr/program.h"
+#include "expr/session.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *expression, *output, *device, *form, *target;
+    char **inputs; /* Each is NAME=VALUE. */
+    bool shows_stats;
+} request;
+
+static size_t name_length(const char *input) {
+    size_t length = 0;
+    while (isalnum((unsigned char)input[length]) || input[length] == '_') length++;
+    return isdigit((unsigned char)input[0]) ? 0 : length;
+}
+
+static exit_status check_inputs(char **inputs) {
+    for (char **input = inputs; *input; input++) {
+        size_t length = name_length(*input);
+        if (length == 0 || (*input)[length] != '=' || !(*input)[length + 1])
+            return report_misuse(&eval_command,
+                                 "'%s' is not NAME=FILE or NAME=NUMBER. If it is part of the expression, put "
+                                 "that in quotes.",
+                                 *input);
+        for (char **earlier = inputs; earlier < input; earlier++)
+            if (!strncmp(*earlier, *input, length + 1))
+                return report_misuse(&eval_command, "'%.*s' is given twice", (int)length, *input);
+    }
+    return EXIT_DONE;
+}
+
+static exit_status check_request(const request *asked) {
+    const char *form = asked->form;
+    if (!asked->expression) return report_misuse(&eval_command, "there is no expression to evaluate");
+    if (form && strcmp(form, "plan") != 0 && strcmp(form, "ir") != 0 && strcmp(form, "ptx") != 0)
+        return report_misuse(&eval_command, "--emit takes plan, ir or ptx, not '%s'", form);
+    if (asked->target && !form)
+        return report_misuse(&eval_command,
+                             "--target goes with --emit. To choose where it runs, use --device.");
+    if (asked->output && form)
+        return report_misuse(&eval_command, "--emit computes no result for -o. Redirect its output instead.");
+    return check_inputs(asked->inputs);
+}
+
+static bool is_literal(const char *value) {
+    if (value[0] == '[') return value[strlen(value) - 1] == ']';
+    if (!strcmp(value, "True") || !strcmp(value, "False")) return true;
+    const char *end;
+    parse_double(value, &end);
+    if (end != value && (*end == '+' || *end == '-')) parse_double(end, &end);
+    return end != value && (!*end || !strcmp(end, "j"));
+}
+
+static kiln_status bind_input(session *state, char *input) {
+    char *value = input + name_length(input);
+    *value++ = '\0';
+    kiln_arg bound;
+    if (is_literal(value))
+        TRY(run_in_session(state, value, &bound));
+    else
+        bound = kiln_array_arg(kiln_load(strcmp(value, "-") != 0 ? value : "/dev/stdin"));
+    kiln_status status = set_variable(state, input, bound);
+    release_value(&bound);
+    return status;
+}
+
+static kiln_status to_array(kiln_arg value, const char *option_name, kiln_array **array) {
+    if (value.kind != KILN_ARG_ARRAY && value.kind != KILN_ARG_TUPLE && !is_number(value))
+        return fail(KILN_ERROR_TYPE,
+                    cause("%s needs an array, but the value is %s", option_name, describe_kind(value)),
+                    "End the text with an expression whose value is an array.");
+    *array = value.kind == KILN_ARG_ARRAY ? value.as.array : kiln_asarray(value, KILN_DEFAULT_DTYPE);
+    return kiln_check(*array);
+}
+
+/* The arrays of a tuple are described together, since they would be computed together. */
+static kiln_status explain(const request *asked, kiln_arg result) {
+    enum { MOST_ARRAYS = 64 };
+    kiln_array *arrays[MOST_ARRAYS];
+    kiln_arg list =
+        result.kind == KILN_ARG_TUPLE && result.count <= MOST_ARRAYS ? result : tuple_value(&result, 1);
+    for (int i = 0; i < list.count; i++) TRY(to_array(list.as.items[i], "--emit", &arrays[i]));
+    char *description;
+    TRY(kiln_explain((size_t)list.count, arrays, asked->form, asked->target, &description));
+    fputs(description, stdout);
+    free(description);
+    return flush_output();
+}
+
+static kiln_status deliver(const request *asked, kiln_arg result) {
+    if (asked->form) return explain(asked, result);
+    if (!asked->output) return result.kind == KILN_ARG_NONE ? kiln_synchronize() : print_values(&result, 1);
+    kiln_array *array = NULL;
+    TRY(to_array(result, "-o", &array));
+    return kiln_save(array, strcmp(asked->output, "-") != 0 ? asked->output : "/dev/stdout");
+}
+
+static kiln_status evaluate(const request *asked, session *state) {
+    /* A syntax error should not wait for a GPU to start or for gigabytes to load. */
+    const program *code;
+    TRY(borrow_program(asked->expression, &code));
+    give_back_program(code);
+    /* Code for a named target needs no GPU, so none is opened. */
+    if (asked->device || asked->target) TRY(kiln_set_device(asked->device ? asked->device : "cpu"));
+    KILN_SCOPE;
+    for (char **input = asked->inputs; *input; input++) TRY(bind_input(state, *input));
+    kiln_arg result;
+    TRY(run_in_session(state, asked->expression, &result));
+    kiln_status status = deliver(asked, result);
+    release_value(&result);
+    return status;
+}
+
+static void print_stats(void) {
+    kiln_stats stats = kiln_get_stats();
+    const char *device = kiln_current_device();
+    fprintf(stderr, "device: %s\n", device ? device : "none");
+    fprintf(stderr, "launches: %" PRIu64 "\ncompilations: %" PRIu64 "\n", stats.launches, stats.compilations);
+    fprintf(stderr, "copies: %" PRIu64 "\npeak_bytes: %" PRIu64 "\n", stats.copies, stats.peak_bytes);
+}
+
+static exit_status run(char **words) {
+    request asked = {0};
+    const option options[] = {
+        {"--output", "-o", .value = &asked.output}, {"--device", .value = &asked.device},
+        {"--stats", .flag = &asked.shows_stats},    {"--emit", .value = &asked.form},
+        {"--target", .value = &asked.target},       {0}};
+    if (!read_options(&eval_command, words, options, true)) return EXIT_MISUSED;
+    asked.expression = words[0];
+    asked.inputs = words + 1;
+    if (check_request(&asked) != EXIT_DONE) return EXIT_MISUSED;
+    session state = begin_session();
+    exit_status status = report(evaluate(&asked, &state));
+    end_session(&state);
+    if (status == EXIT_DONE && asked.shows_stats) print_stats();
+    return status;
+}
+
+const subcommand eval_command = {
+    "eval", "kiln eval EXPRESSION [NAME=FILE | NAME=NUMBER]... [OPTION]...",
+    "Evaluates an expression in NumPy's syntax: kiln eval 'b * sin(a)' a=in.npy b=2.5 -o out.npy",
+    "\n"
+    "  -o, --output FILE    save the result as .npy instead of printing it\n"
+    "  --device D           run on cuda:0, cpu or sim, instead of the best device\n"
+    "  --stats              count kernels, copies and memory, on standard error\n"
+    "  --emit plan|ir|ptx   show the kernels instead of running them\n"
+    "  --target T           with --emit, for a GPU that need not be present, such as sm_90\n"
+    "\nA FILE of - is standard input or output.\n",
+    run};

@@ -1,0 +1,78 @@
+"""Runs the command in KILN_BUILD on each device in KILN_TEST_DEVICES."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("KILN_BUILD", ROOT / "build")).resolve()
+DEVICES = os.environ.get("KILN_TEST_DEVICES", "cpu,sim").split(",")
+
+
+class Command:
+    """The kiln command, at work in a scratch folder."""
+
+    def __init__(self, folder, device):
+        self.folder = folder
+        self.device = device
+        self.environment = {**os.environ, "KILN_DEVICE": device, "KILN_CACHE_DIR": str(BUILD / "test_cache")}
+
+    def run(self, *words, **options):
+        defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "timeout": 300}
+        if "stdin" not in options:
+            defaults["input"] = ""
+        return subprocess.run(
+            [BUILD / "kiln", *words],
+            cwd=self.folder,
+            env=self.environment,
+            check=False,
+            **{**defaults, **options},
+        )
+
+    def output(self, *words, **options):
+        done = self.run(*words, **options)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def error(self, *words, status=1, **options):
+        done = self.run(*words, **options)
+        assert done.returncode == status, done.stderr
+        assert not done.stdout
+        return done.stderr
+
+    def script(self, lines):
+        return self.output(input="\n".join(lines))
+
+    def save(self, **arrays):
+        for name, array in arrays.items():
+            np.save(self.folder / f"{name}.npy", array)
+
+    def load(self, name):
+        return np.load(self.folder / f"{name}.npy")
+
+
+@pytest.fixture(params=DEVICES)
+def kiln(request, tmp_path):
+    return Command(tmp_path, request.param)
+
+
+@pytest.fixture
+def host(tmp_path):
+    """For behaviour that no device has a part in."""
+    return Command(tmp_path, "cpu")
+
+
+@pytest.fixture(
+    params=["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
+    + ["float16", "float32", "float64", "complex64", "complex128"]
+)
+def dtype(request):
+    return np.dtype(request.param)
+
+
+@pytest.fixture
+def build():
+    return BUILD

@@ -1,0 +1,151 @@
+"""Options, exit statuses, the prompt, and the header's macros under each compiler."""
+
+import os
+import pty
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+
+def test_the_sine_of_a_file_is_one_kernel(kiln):
+    array = np.random.default_rng(0).normal(size=(32, 32))
+    kiln.save(a=array)
+    done = kiln.run("eval", "b * sin(a)", "a=a.npy", "b=2.5", "-o", "out.npy", "--stats")
+    assert (done.returncode, done.stdout) == (0, "")
+    assert f"device: {kiln.device}" in done.stderr and "launches: 1\n" in done.stderr
+    np.testing.assert_allclose(kiln.load("out"), 2.5 * np.sin(array), rtol=1e-15, strict=True)
+
+
+def test_an_input_may_be_a_number_or_a_list(host):
+    inputs = ["a=-3", "b=1e-3", "c=1+2j", "d=True", "f=[1, 2]"]
+    assert host.output("eval", "a, b, c, d, f", *inputs) == "(-3, 0.001, (1+2j), True, array([1, 2]))\n"
+
+
+def test_an_expression_may_start_with_a_minus(host):
+    assert host.output("eval", "-h", "h=2") == "-2\n"
+    assert host.output("eval", "--", "--o", "o=2") == "2\n"
+
+
+def test_the_device_option_overrides_the_setting(host):
+    assert host.output("eval", "ones(1).device", "--device=sim") == "sim\n"
+    assert "abacus" in host.error("eval", "ones(1)", "--device", "abacus")
+
+
+def test_code_for_a_target_needs_no_gpu_and_opens_none(host):
+    del host.environment["KILN_DEVICE"]
+    host.environment["LD_DEBUG"] = "libs"
+    host.save(a=np.ones(100))
+    done = host.run("eval", "sin(a)", "a=a.npy", "--emit", "ptx", "--target", "sm_90")
+    assert done.returncode == 0 and ".target sm_90" in done.stdout
+    assert "libcuda" not in done.stderr
+
+
+@pytest.mark.parametrize("form", ["plan", "ir"])
+def test_emitting_runs_nothing(kiln, form):
+    done = kiln.run("eval", "sin(arange(100.0))", "--emit", form, "--stats")
+    assert done.stdout and "launches: 0\n" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        ("evla 1", "Did you mean eval?"),
+        ("--verbose", "no option '--verbose'"),
+        ("eval", "no expression"),
+        ("eval a + b", "put that in quotes"),
+        ("eval a a=", "not NAME=FILE"),
+        ("eval a a=1 a=2", "'a' is given twice"),
+        ("eval 1 --stat", "Did you mean --stats?"),
+        ("eval 1 -o", "needs a value"),
+        ("eval 1 --emit asm", "not 'asm'"),
+        ("eval 1 --target sm_90", "goes with --emit"),
+        ("cache clear", "Did you mean --clear?"),
+    ],
+)
+def test_wrong_usage_has_status_2(host, words, reason):
+    assert reason in host.error(*words.split(), status=2)
+
+
+def test_help_and_version_go_to_standard_output(host):
+    assert "kiln cache [--clear]" in host.output("--help")
+    assert "--emit" in host.output("eval", "--help")
+    assert re.fullmatch(r"kiln \d+\.\d+\.\d+\n", host.output("--version"))
+
+
+@pytest.mark.parametrize("words", [["eval", "arange(9)"], ["eval", "1", "-o", "-"], ["--help"], []])
+def test_lost_output_is_a_failure(host, words):
+    with open("/dev/full", "w") as full:
+        assert host.error(*words, stdout=full, input="1\n2\n").count("No space left") == 1
+    if "-o" not in words:
+        reader, writer = os.pipe()
+        os.close(reader)
+        assert "Broken pipe" in host.error(*words, stdout=writer, input="1\n")
+        os.close(writer)
+
+
+def test_clearing_the_cache_leaves_other_files(host):
+    host.environment["KILN_CACHE_DIR"] = str(host.folder)
+    (host.folder / "notes.txt").write_text("mine")
+    report = host.output("cache", "--clear")
+    assert str(host.folder) in report and "entries  0" in report
+    assert (host.folder / "notes.txt").exists()
+
+
+def test_the_prompt_keeps_names_and_goes_on_after_an_error(kiln):
+    done = kiln.run(input="\ufeffa = [1,  # (\r\n     2]\r\n\r\nb\r\na * \\\r\n 2\r\nexit()\r\na\r\n")
+    assert (done.returncode, done.stdout) == (1, "[2 4]\n")
+    assert done.stderr.count("kiln: ") == 1
+
+
+def test_the_prompt_shows_itself_only_on_a_terminal(host):
+    assert host.run(input="6 * 7").stderr == ""
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"(6 *\n7)\noops\n\x04")
+    done = host.run(stdin=terminal)
+    os.close(keyboard)
+    os.close(terminal)
+    assert (done.returncode, done.stdout) == (0, "42\n")
+    assert ">>> ... >>> " in done.stderr
+
+
+def test_random_numbers_repeat_only_after_a_seed(kiln):
+    seeded = {kiln.output("eval", "np.random.seed(7); randn(2, 2), rand(2)") for _ in range(2)}
+    unseeded = {kiln.output("eval", "rand(4)") for _ in range(2)}
+    assert (len(seeded), len(unseeded)) == (1, 2)
+
+
+CALLER = """
+#include <kiln.h>
+int main(void) {
+    kiln_array *a = kiln_expr("arange(3)");
+    float scale = 2;
+    if (kiln_exec("a += $2", a, kiln_expr("sum(a)", a))) return 1;
+    return kiln_item(kiln_expr("scale * $2[2]", scale, kiln_slice(a, "%d:", 0))) != 10;
+}
+"""
+
+
+@pytest.mark.parametrize(
+    "compiler", ["gcc -std=c11", "clang -std=c11", "g++ -std=c++11 -xc++", "clang++ -xc++"]
+)
+def test_the_macros_work_without_warnings_in_c_and_cpp(host, build, compiler):
+    if not shutil.which(compiler.split()[0]):
+        pytest.skip(f"{compiler.split()[0]} is not installed")
+    if not (build / "libkiln.so").exists():
+        pytest.skip("libkiln.so is not built")
+    (host.folder / "caller.c").write_text(CALLER)
+    flags = [
+        "-Wall",
+        "-Wextra",
+        "-Wshadow",
+        "-pedantic",
+        "-Werror",
+        f"-I{Path(__file__).parents[2] / 'include'}",
+    ]
+    linking = [f"-L{build}", f"-Wl,-rpath,{build}", "-lkiln"]
+    subprocess.run([*compiler.split(), *flags, "caller.c", *linking], cwd=host.folder, check=True)
+    subprocess.run([host.folder / "a.out"], env=host.environment, check=True)

@@ -1,0 +1,137 @@
+"""Every .npy file that NumPy writes loads, and any other file is refused with the reason."""
+
+import gzip
+import io
+import itertools
+import pickle
+import resource
+
+import numpy as np
+import pytest
+
+
+def file_of(array, version=None):
+    stream = io.BytesIO()
+    np.lib.format.write_array(stream, array, version)
+    return stream.getvalue()
+
+
+def header_for(shape):
+    stream = io.BytesIO()
+    np.lib.format.write_array_header_1_0(stream, {"descr": "<f8", "fortran_order": False, "shape": shape})
+    return stream.getvalue()
+
+
+def archive():
+    stream = io.BytesIO()
+    np.savez(stream, a=np.ones(3))
+    return stream.getvalue()
+
+
+def test_every_variant_of_the_format_loads_and_saves(kiln, dtype):
+    shapes = [(), (0,), (2, 0), (5,), (2, 3, 4)]
+    variants = list(itertools.product(shapes, "<>", "CF", [(1, 0), (2, 0), (3, 0)]))
+    expected = []
+    for i, (shape, byte_order, order, version) in enumerate(variants):
+        values = np.arange(int(np.prod(shape))).reshape(shape) * (1.5 + 2j if dtype.kind == "c" else 3)
+        expected.append(np.asarray(values).astype(dtype))
+        stored = np.asarray(expected[-1], dtype.newbyteorder(byte_order), order=order)
+        (kiln.folder / f"in{i}.npy").write_bytes(file_of(stored, version))
+    kiln.script(f"save('out{i}.npy', load('in{i}.npy'))" for i in range(len(variants)))
+    for i, array in enumerate(expected):
+        np.testing.assert_array_equal(kiln.load(f"out{i}"), array, strict=True)
+
+
+def test_a_saved_file_has_the_bytes_that_numpy_writes(kiln):
+    array = np.array([[-0.0, np.nan], [5e-324, np.inf]])
+    kiln.save(a=array)
+    kiln.output("eval", "a", "a=a.npy", "-o", "b.npy")
+    assert (kiln.folder / "b.npy").read_bytes() == file_of(array)
+
+
+def test_any_byte_but_zero_is_true(kiln):
+    kiln.save(a=np.uint8([0, 1, 2, 255]).view(bool))
+    assert (
+        kiln.output("eval", "a + 0, ~a", "a=a.npy")
+        == "(array([0, 1, 1, 1]), array([ True, False, False, False]))\n"
+    )
+
+
+def test_bfloat16_goes_to_and_from_ml_dtypes(kiln):
+    ml_dtypes = pytest.importorskip("ml_dtypes")
+    array = np.array([1.5, -3e38, 0.1], ml_dtypes.bfloat16)
+    kiln.save(a=array)
+    kiln.output("eval", "-a", "a=a.npy", "-o", "b.npy")
+    assert kiln.load("b").dtype == array.dtype
+    assert kiln.load("b").tobytes() == (-array).tobytes()
+    assert kiln.output("eval", "b.dtype", "b=b.npy") == "bfloat16\n"
+
+
+def test_arrays_pass_through_pipes(kiln):
+    array = np.arange(100_000, dtype=np.int32)
+    result = kiln.output("eval", "a + 1", "a=-", "-o", "-", input=file_of(array), text=False)
+    np.testing.assert_array_equal(np.load(io.BytesIO(result)), array + 1, strict=True)
+
+
+GOOD = file_of(np.ones(3))
+BAD_FILES = {
+    "it is empty": b"",
+    "zip archive, such as .npz": archive(),
+    "text, such as CSV": b"\xef\xbb\xbfx;y\r\n1,5;2\r\n",
+    "HDF5": b"\x89HDF\r\n\x1a\n" + bytes(100),
+    "gzip": gzip.compress(GOOD, mtime=0),
+    "pickle": pickle.dumps(np.ones(3), 4),
+    "without the .npy signature": np.ones(3).tobytes(),
+    "re-encoded as text": GOOD.decode("latin-1").encode(),
+    "version 9.0": GOOD[:6] + b"\x09" + GOOD[7:],
+    "damaged .npy header": GOOD[:8] + b"\x04\x00" + GOOD[10:],
+    "should have 24 bytes, but has 23": GOOD[:-1],
+    "should have 1000000000000 bytes, but has 8": header_for((125_000_000_000,)) + bytes(8),
+    "header of 4294967295 bytes": GOOD[:6] + b"\x02\x00\xff\xff\xff\xff",
+    "strings, of type '<U2'": file_of(np.array(["ab"])),
+    "pickled Python objects": file_of(np.array([None])),
+    "dates": file_of(np.array(["2020-01-01"], "M8[D]")),
+    "named fields": file_of(np.zeros(2, [("x", "f4")])),
+    "'<f16'": file_of(np.ones(2, np.longdouble)),
+    "raw bytes": file_of(np.zeros(2, "V2")),
+    "more than 16 dimensions": file_of(np.ones((1,) * 17)),
+}
+
+
+@pytest.mark.parametrize("reason", BAD_FILES)
+def test_a_bad_file_or_pipe_is_named_with_the_reason(host, reason):
+    (host.folder / "bad.npy").write_bytes(BAD_FILES[reason])
+    message = host.error("eval", "a", "a=bad.npy")
+    assert "bad.npy" in message and reason in message
+    assert reason.encode() in host.error("eval", "a", "a=-", input=BAD_FILES[reason], text=False)
+
+
+def test_a_file_cut_anywhere_is_truncated(host):
+    for length in range(1, len(GOOD)):
+        (host.folder / f"{length}.npy").write_bytes(GOOD[:length])
+    message = host.error(input="\n".join(f"load('{length}.npy')" for length in range(1, len(GOOD))))
+    assert message.count("is truncated") == len(GOOD) - 1
+
+
+def test_a_missing_file_and_a_folder_are_named(host):
+    assert "cannot open absent.npy: No such file" in host.error("eval", "a", "a=absent.npy")
+    assert "Is a directory" in host.error("eval", "a", "a=.")
+    assert "cannot write no/out.npy: No such file" in host.error("eval", "1", "-o", "no/out.npy")
+
+
+def test_a_save_that_runs_out_of_room_leaves_the_old_file(host):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    host.save(out=np.ones(3))
+    assert "cannot write out.npy" in host.error(
+        "eval", "ones(10000)", "-o", "out.npy", preexec_fn=limit_file_size
+    )
+    assert [path.name for path in host.folder.iterdir()] == ["out.npy"]
+    assert (host.folder / "out.npy").read_bytes() == GOOD
+
+
+def test_the_output_may_replace_an_input(kiln):
+    kiln.save(a=np.array([8, 9]))
+    kiln.output("eval", "a[::-1]", "a=a.npy", "-o", "a.npy")
+    assert kiln.load("a").tolist() == [9, 8]
