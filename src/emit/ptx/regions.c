@@ -2,6 +2,7 @@
 #include "emit/ptx/writer.h"
 
 #include "base/error.h"
+#include "ir/op_info.h"
 
 /* An IF or LOOP that is being written. */
 typedef struct ptx_construct {
@@ -124,10 +125,9 @@ static const char *write_select(ptx_writer *w, ir_value *const *operands) {
     return ptx_select(w, operands[1]->type, condition, if_true, ptx_operand(w, operands[2]));
 }
 
-#define AS_CASE(name, ...) case IR_##name:
-
 /* For an instruction with one result. Returns its register, which may be that of an operand. */
 static const char *write_value(ptx_writer *w, const ir_instruction *instruction) {
+    if (ir_is_arithmetic(instruction->op)) return ptx_arithmetic(w, instruction);
     ir_value *const *operands = instruction->operands;
     switch (instruction->op) {
     case IR_SELECT: return write_select(w, operands);
@@ -142,13 +142,11 @@ static const char *write_value(ptx_writer *w, const ir_instruction *instruction)
     case IR_LANE_ID: return ptx_thread_query(w, instruction);
     case IR_ATOMIC: return ptx_atomic(w, instruction);
     case IR_SHUFFLE: return ptx_shuffle(w, instruction);
-    case IR_BALLOT:
-        return ptx_ballot(w, instruction);
-        IR_ARITHMETIC_OPS(AS_CASE) return ptx_arithmetic(w, instruction);
+    case IR_BALLOT: return ptx_ballot(w, instruction);
     default:
         leave_arena(w->module->memory,
-                    fail_internally(cause("%s reached the PTX emitter unprepared: it holds op %d",
-                                          w->function->name, (int)instruction->op)));
+                    fail_internally(cause("%s reached the PTX emitter unprepared: it holds %s",
+                                          w->function->name, ir_ops[instruction->op].name)));
     }
 }
 
