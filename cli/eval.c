@@ -3,11 +3,13 @@
 #include "base/error.h"
 #include "expr/program.h"
 #include "expr/session.h"
+#include "io/npy.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct {
     const char *expression, *output, *device, *form, *target;
@@ -65,7 +67,8 @@ static kiln_status bind_input(session *state, char *input) {
     if (is_literal(value))
         TRY(run_in_session(state, value, &bound));
     else
-        bound = kiln_array_arg(kiln_load(strcmp(value, "-") != 0 ? value : "/dev/stdin"));
+        bound = kiln_array_arg(strcmp(value, "-") != 0 ? kiln_load(value)
+                                                       : read_npy(STDIN_FILENO, "standard input"));
     kiln_status status = set_variable(state, input, bound);
     release_value(&bound);
     return status;
@@ -99,7 +102,8 @@ static kiln_status deliver(const request *asked, kiln_arg result) {
     if (!asked->output) return result.kind == KILN_ARG_NONE ? kiln_synchronize() : print_values(&result, 1);
     kiln_array *array = NULL;
     TRY(to_array(result, "-o", &array));
-    return kiln_save(array, strcmp(asked->output, "-") != 0 ? asked->output : "/dev/stdout");
+    if (!strcmp(asked->output, "-")) return write_npy(array, STDOUT_FILENO, "standard output");
+    return kiln_save(array, asked->output);
 }
 
 static kiln_status evaluate(const request *asked, session *state) {

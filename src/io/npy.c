@@ -1,4 +1,5 @@
-/* Loading and saving .npy files. */
+#include "io/npy.h"
+
 #include "base/error.h"
 #include "base/files.h"
 #include "base/heap.h"
@@ -130,6 +131,13 @@ static kiln_array *read_array(input *file) {
     return kiln_from_host(file->part.items, header.shape, header.dtype);
 }
 
+kiln_array *read_npy(int descriptor, const char *name) {
+    input file = {.path = name, .descriptor = descriptor};
+    kiln_array *loaded = read_array(&file);
+    free(file.part.items);
+    return loaded;
+}
+
 static kiln_status check_path(const char *function, const char *path) {
     if (path && path[0]) return KILN_OK;
     return fail(KILN_ERROR_VALUE, cause("%s: the path is %s", function, path ? "empty" : "NULL"),
@@ -138,37 +146,36 @@ static kiln_status check_path(const char *function, const char *path) {
 
 kiln_array *kiln_load(const char *path) {
     if (check_path("kiln_load", path) != KILN_OK) return kiln_error_array();
-    input file = {.path = path, .descriptor = open(path, O_RDONLY | O_CLOEXEC)};
-    if (file.descriptor < 0) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
         fail_on_file("open", path);
         return kiln_error_array();
     }
-    kiln_array *loaded = read_array(&file);
-    free(file.part.items);
-    close(file.descriptor);
+    kiln_array *loaded = read_npy(descriptor, path);
+    close(descriptor);
     return loaded;
 }
 
-static kiln_status write_file(const char *path, const text *header, const void *data, size_t bytes) {
-    replacement file;
-    TRY(text_status(header));
-    TRY(begin_replacement(&file, path, 0666));
-    kiln_status status = write_replacement(&file, header->data, header->length);
-    if (status == KILN_OK) status = write_replacement(&file, data, bytes);
-    return end_replacement(&file, status, true);
-}
-
-kiln_status kiln_save(kiln_array *a, const char *path) {
-    TRY(kiln_check(a));
-    TRY(check_path("kiln_save", path));
+kiln_status write_npy(kiln_array *a, int descriptor, const char *name) {
     void *data;
     size_t bytes;
     TRY(copy_to_heap(a, &data, &bytes));
     kiln_shape shape = kiln_shape_of(a);
     text header = {0};
     append_npy_header(&header, &shape, kiln_dtype_of(a));
-    kiln_status status = write_file(path, &header, data, bytes);
+    replacement file = {.descriptor = descriptor, .path = name};
+    kiln_status status = text_status(&header);
+    if (status == KILN_OK) status = write_replacement(&file, header.data, header.length);
+    if (status == KILN_OK) status = write_replacement(&file, data, bytes);
     free_text(&header);
     free(data);
     return status;
+}
+
+kiln_status kiln_save(kiln_array *a, const char *path) {
+    TRY(kiln_check(a));
+    TRY(check_path("kiln_save", path));
+    replacement file;
+    TRY(begin_replacement(&file, path, 0666));
+    return end_replacement(&file, write_npy(a, file.descriptor, path), true);
 }

@@ -80,11 +80,10 @@ def test_help_and_version_go_to_standard_output(host):
 def test_lost_output_is_a_failure(host, words):
     with open("/dev/full", "w") as full:
         assert host.error(*words, stdout=full, input="1\n2\n").count("No space left") == 1
-    if "-o" not in words:
-        reader, writer = os.pipe()
-        os.close(reader)
-        assert "Broken pipe" in host.error(*words, stdout=writer, input="1\n")
-        os.close(writer)
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert "Broken pipe" in host.error(*words, stdout=writer, input="1\n")
+    os.close(writer)
 
 
 def test_clearing_the_cache_leaves_other_files(host):

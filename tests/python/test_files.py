@@ -73,6 +73,14 @@ def test_arrays_pass_through_pipes(kiln):
     np.testing.assert_array_equal(np.load(io.BytesIO(result)), array + 1, strict=True)
 
 
+def test_standard_streams_carry_one_array_after_another(host):
+    with open(host.folder / "both", "ab") as both:
+        for value in ("[1, 2]", "10"):
+            host.output("eval", value, "-o", "-", stdout=both)
+    with open(host.folder / "both", "rb") as both:
+        assert host.output("eval", "a * b", "a=-", "b=-", stdin=both) == "[10 20]\n"
+
+
 GOOD = file_of(np.ones(3))
 BAD_FILES = {
     "it is empty": b"",
