@@ -20,5 +20,16 @@ static inline int64_t magnitude(int64_t a) { return a < 0 ? -a : a; }
 /* For a dividend that is not negative. */
 static inline int64_t divide_up(int64_t a, int64_t b) { return a / b + (a % b != 0); }
 static inline int64_t round_up(int64_t a, int64_t multiple) { return divide_up(a, multiple) * multiple; }
+/* Rounds towards minus infinity, for a positive divisor. */
+static inline int64_t divide_down(int64_t a, int64_t b) { return a / b - (a % b < 0); }
+
+static inline int64_t greatest_common_divisor(int64_t a, int64_t b) {
+    while (b != 0) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return magnitude(a);
+}
 
 #endif

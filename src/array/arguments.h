@@ -1,0 +1,40 @@
+/* Reading the arguments of public functions: operands, types, axes and options. */
+#ifndef KILN_ARRAY_ARGUMENTS_H
+#define KILN_ARRAY_ARGUMENTS_H
+
+#include "array/handle.h"
+
+static inline bool is_number(kiln_arg tested) {
+    return tested.kind >= KILN_ARG_BOOL && tested.kind <= KILN_ARG_COMPLEX;
+}
+/* "a slice", "a real number". */
+const char *describe_arg(kiln_arg described);
+
+/* The type of an array, or the one that a number takes alone. KILN_DEFAULT_DTYPE on failure. */
+kiln_dtype dtype_of_operand(kiln_arg operand);
+/* NumPy's result_type, in which numbers are weak. KILN_DEFAULT_DTYPE on failure. */
+kiln_dtype common_dtype(int count, const kiln_arg *operands);
+
+/* Whether a number can become `dtype` without leaving its range or losing an imaginary part. */
+bool number_fits(kiln_arg number, kiln_dtype dtype);
+/* Refuses a number that does not fit. */
+kiln_status convert_number(kiln_arg number, kiln_dtype dtype, scalar *converted);
+/* An array or number as `dtype`, or as its own type for KILN_DEFAULT_DTYPE. */
+node *read_operand(kiln_arg operand, kiln_dtype dtype);
+
+/* Replaces KILN_DEFAULT_DTYPE by `fallback`, and refuses what is not a type. */
+kiln_status resolve_dtype(kiln_dtype *dtype, kiln_dtype fallback);
+kiln_status require_kind(kiln_dtype dtype, dtype_kinds accepted);
+/* `x` if its type is of these kinds. */
+node *of_kind(node *x, dtype_kinds accepted);
+
+/* Counts a negative axis from the end. */
+kiln_status resolve_axis(int64_t axis, int rank, int *resolved);
+kiln_status resolve_axes(const kiln_axes *axes, int rank, axis_set *resolved);
+
+/* Copies an options struct, whose first field is its size, of this or any other version; NULL is all
+ * defaults. */
+kiln_status copy_options(const void *given, void *options, size_t size);
+kiln_status require_pointer(const void *pointer, const char *name);
+
+#endif

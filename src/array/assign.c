@@ -1,0 +1,87 @@
+#include "array/assign.h"
+
+#include "array/arguments.h"
+#include "graph/walk.h"
+#include "schedule/evaluate.h"
+#include "schedule/readers.h"
+#include "schedule/write.h"
+
+static node *without_leading_ones(node *x, int rank) {
+    kiln_shape shape = {0};
+    for (int axis = 0; axis < rank_of(x); axis++)
+        if (shape.rank > 0 || extent_of(x, axis) != 1 || rank_of(x) - axis <= rank)
+            shape.extents[shape.rank++] = extent_of(x, axis);
+    return node_reshape(x, &shape);
+}
+
+node *read_source(const array_view *target, kiln_arg source, int rank) {
+    if (!target) return NULL;
+    const node *old = target->of->value;
+    node *value = node_on(read_operand(source, old->dtype), old->owner);
+    if (!value) return NULL;
+    if (target->is_read_only)
+        return refuse_node(KILN_ERROR_VALUE,
+                           cause("the target of shape %s is read-only, as a broadcast view is",
+                                 show_shape(&target->view.shape).text),
+                           "Write to the array that it is a view of, or to a kiln_copy of it.");
+    if (value->owner != old->owner)
+        return refuse_node(KILN_ERROR_DEVICE,
+                           cause("the target is on %s but the source is on %s", device_name(old->owner),
+                                 device_name(value->owner)),
+                           "Move the source with kiln_to_device.");
+    return without_leading_ones(value, rank);
+}
+
+static node *read_shaped_source(const array_view *target, kiln_arg source) {
+    return target ? node_broadcast(read_source(target, source, (int)target->view.shape.rank),
+                                   &target->view.shape)
+                  : NULL;
+}
+
+static kiln_status write_view(const array_view *target, kiln_arg source) {
+    PUBLIC_CALL;
+    node *value = read_shaped_source(target, source);
+    return value ? write_region(&target->of->value, &target->view, value) : last_status();
+}
+
+/* The write is a call of its own, so that the old value is gone before what is stale is weighed. */
+kiln_status assign_to_view(const array_view *target, kiln_arg source) {
+    TRY(write_view(target, source));
+    relieve_stale_storage();
+    return KILN_OK;
+}
+
+kiln_status(kiln_assign)(kiln_array *target, kiln_arg source) {
+    PUBLIC_CALL;
+    return assign_to_view(open_array(target), source);
+}
+
+/* Holding the sources keeps each write from disturbing the later ones. */
+static kiln_status hold_sources(size_t count, kiln_array *const *targets, kiln_array *const *sources,
+                                node_list *held) {
+    if (!LIST_RESERVE(held, count)) return KILN_ERROR_MEMORY;
+    for (size_t i = 0; i < count; i++) {
+        node *value = read_shaped_source(open_array(targets[i]), kiln_array_arg(sources[i]));
+        if (!value) return last_status();
+        held->items[held->count++] = hold_node(value);
+    }
+    return KILN_OK;
+}
+
+kiln_status kiln_assign_n(size_t count, kiln_array *const *targets, kiln_array *const *sources) {
+    PUBLIC_CALL;
+    if (count == 0) return KILN_OK;
+    TRY(require_pointer(targets, "targets"));
+    TRY(require_pointer(sources, "sources"));
+    node_list held = {0};
+    kiln_status status = hold_sources(count, targets, sources, &held);
+    if (status == KILN_OK) status = evaluate(count, held.items);
+    for (size_t i = 0; i < held.count; i++) {
+        const array_view *target = open_array(targets[i]);
+        drop_node(held.items[i]);
+        if (status == KILN_OK) status = write_region(&target->of->value, &target->view, held.items[i]);
+    }
+    free(held.items);
+    relieve_stale_storage();
+    return status;
+}

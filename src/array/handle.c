@@ -1,0 +1,147 @@
+#include "array/handle.h"
+
+#include "base/heap.h"
+#include "schedule/evaluate.h"
+
+struct handle_slot {
+    uint32_t number, generation; /* The generation is odd while the slot is in use. */
+    array_view array;
+    saved_error *error;
+    handle_slot *next, **link; /* In its scope's list, or the list of free slots. */
+};
+
+enum { SLOTS_PER_BLOCK = 64 };
+
+/* What is handed out when there is no memory for a handle. Its generation is 0, which no slot in use has. */
+#define NO_MEMORY_HANDLE 1
+
+static LIST(handle_slot *) blocks;
+static handle_slot *free_slots;
+
+static kiln_array *as_handle(uint64_t bits) {
+    return (kiln_array *)(uintptr_t)bits; /* NOLINT(performance-no-int-to-ptr): it is never dereferenced. */
+}
+
+static handle_slot *find_slot(const kiln_array *a) {
+    uint32_t number = (uint32_t)(uintptr_t)a, generation = (uint32_t)((uintptr_t)a >> 32);
+    if (number / SLOTS_PER_BLOCK >= blocks.count || generation % 2 == 0) return NULL;
+    handle_slot *slot = &blocks.items[number / SLOTS_PER_BLOCK][number % SLOTS_PER_BLOCK];
+    return slot->generation == generation ? slot : NULL;
+}
+
+static bool add_block(void) {
+    handle_slot *block =
+        LIST_RESERVE(&blocks, blocks.count + 1) ? allocate_zeroed(SLOTS_PER_BLOCK, sizeof *block) : NULL;
+    if (!block) return false;
+    for (uint32_t i = SLOTS_PER_BLOCK; i-- > 0;) {
+        block[i].number = (uint32_t)blocks.count * SLOTS_PER_BLOCK + i;
+        block[i].next = free_slots;
+        free_slots = &block[i];
+    }
+    blocks.items[blocks.count++] = block;
+    return true;
+}
+
+static void release_cell(cell *released) {
+    if (--released->references > 0) return;
+    drop_node(released->value);
+    free(released);
+}
+
+static void free_slot(handle_slot *slot) {
+    if (slot->link) *slot->link = slot->next;
+    if (slot->link && slot->next) slot->next->link = slot->link;
+    cell *released = slot->array.of;
+    free(slot->error);
+    /* A slot whose generation would come round again is retired. */
+    if (++slot->generation != 0) {
+        slot->next = free_slots;
+        free_slots = slot;
+    }
+    if (released) release_cell(released);
+}
+
+void free_handle_list(handle_slot **list) {
+    while (*list) free_slot(*list);
+}
+
+kiln_array *publish_view_in(handle_slot **list, const array_view *view) {
+    if (!free_slots && !add_block()) return as_handle(NO_MEMORY_HANDLE);
+    handle_slot *slot = free_slots;
+    slot->error = NULL;
+    slot->array.of = NULL;
+    if (view) {
+        slot->array = *view;
+        view->of->references++;
+    } else {
+        if (!(slot->error = allocate(sizeof *slot->error))) return as_handle(NO_MEMORY_HANDLE);
+        save_error(slot->error);
+    }
+    free_slots = slot->next;
+    slot->next = list ? *list : NULL;
+    slot->link = list;
+    if (slot->next) slot->next->link = &slot->next;
+    if (list) *list = slot;
+    return as_handle((uint64_t)++slot->generation << 32 | slot->number);
+}
+
+kiln_array *publish_view(const array_view *view) { return publish_view_in(current_handle_list(), view); }
+
+/* A cell's value has a device, and does not keep another array's memory alive or follow its outside writes.
+ */
+static node *as_own_value(node *value) {
+    device *owner = value->owner;
+    if (!owner && current_device(&owner) != KILN_OK) return NULL;
+    value = value->kind == NODE_STORED && !is_whole_storage(value) ? node_copy(value) : node_on(value, owner);
+    return value && cut_if_too_large(value) == KILN_OK ? value : NULL;
+}
+
+kiln_array *publish(node *value) {
+    value = value && !call_has_failed() ? as_own_value(value) : NULL;
+    cell *made = value ? allocate(sizeof *made) : NULL;
+    if (!made) return publish_view(NULL);
+    *made = (cell){hold_node(value), 1};
+    kiln_array *handle = publish_view(&(array_view){made, dense_layout(shape_of(value)), false});
+    release_cell(made);
+    return handle;
+}
+
+const array_view *open_array(kiln_array *a) {
+    const handle_slot *slot = find_slot(a);
+    if (slot && !slot->error) return &slot->array;
+    if (slot && !call_has_failed())
+        raise_error(slot->error);
+    else if ((uintptr_t)a == NO_MEMORY_HANDLE)
+        refuse(KILN_ERROR_MEMORY, "host memory ran out when this array was being made",
+               "Free some arrays, or raise the process's memory limit.");
+    else if (!a)
+        refuse(KILN_ERROR_VALUE, "an array is NULL", "Pass an array that Kiln returned.");
+    else
+        refuse(KILN_ERROR_FREED, "an array was freed, by kiln_free or at the end of its scope",
+               "Use kiln_keep to give an array to a scope that lasts longer.");
+    return NULL;
+}
+
+node *read_view(const array_view *opened) {
+    return opened ? node_view(keep_for_call(opened->of->value), &opened->view) : NULL;
+}
+
+node *read_array(kiln_array *a) { return read_view(open_array(a)); }
+
+void kiln_free(kiln_array *a) {
+    PUBLIC_CALL;
+    handle_slot *slot = find_slot(a);
+    if (slot) free_slot(slot);
+}
+
+kiln_status kiln_check(kiln_array *a) {
+    PUBLIC_CALL;
+    return open_array(a) ? KILN_OK : last_status();
+}
+
+kiln_array *kiln_error_array(void) {
+    PUBLIC_CALL;
+    if (last_status() == KILN_OK)
+        refuse(KILN_ERROR_VALUE, "this thread has had no error to carry", "Call it only after a failure.");
+    return publish(NULL);
+}

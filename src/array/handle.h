@@ -1,0 +1,39 @@
+/* Handles. A handle is a view of a cell, and a cell points at an immutable value: an operation reads the
+ * value that the cell has at the call, and a write gives the cell a new one. Use these inside a public call.
+ */
+#ifndef KILN_ARRAY_HANDLE_H
+#define KILN_ARRAY_HANDLE_H
+
+#include "graph/build.h"
+#include "kiln/arrays.h"
+
+typedef struct {
+    node *value; /* Held. Only the row-major order of its elements matters, not its shape. */
+    int references;
+} cell;
+
+typedef struct {
+    cell *of;
+    layout view;
+    bool is_read_only;
+} array_view;
+
+/* NULL if the handle is freed or carries an error, which then becomes the call's. */
+const array_view *open_array(kiln_array *a);
+node *read_view(const array_view *opened);
+node *read_array(kiln_array *a);
+
+/* Each makes a handle in the current scope. Given NULL, it makes one that carries the last error. */
+kiln_array *publish(node *value);
+kiln_array *publish_view(const array_view *view);
+
+/* ---- For scopes ---- */
+
+typedef struct handle_slot handle_slot;
+
+/* Where a new handle goes. NULL is the caller. */
+handle_slot **current_handle_list(void);
+kiln_array *publish_view_in(handle_slot **list, const array_view *view);
+void free_handle_list(handle_slot **list);
+
+#endif

@@ -1,0 +1,126 @@
+#include "array/transfers.h"
+
+#include "array/arguments.h"
+#include "schedule/evaluate.h"
+#include "schedule/readers.h"
+
+#include <math.h>
+
+static size_t byte_offset(const node *stored) {
+    return (size_t)stored->layout.offset * kiln_dtype_size(stored->dtype);
+}
+
+node *node_from_host(device *owner, const void *data, const kiln_shape *shape, kiln_dtype dtype) {
+    node *made = node_allocated(owner, dtype, shape);
+    if (!made || made->size == 0) return made;
+    pause_call();
+    kiln_status status =
+        upload(current_stream(owner), made->as.stored.in->memory, 0, data, (size_t)node_bytes(made));
+    resume_call();
+    return status == KILN_OK ? made : NULL;
+}
+
+kiln_status node_to_host(node *value, void *data) {
+    if (!(value = evaluate_densely(value))) return last_status();
+    /* While this waits, other threads may neither write the memory in place nor free it. */
+    storage *in = value->as.stored.in;
+    size_t offset = value->size ? byte_offset(value) : 0, bytes = (size_t)node_bytes(value);
+    in->downloads++;
+    pause_call();
+    kiln_status status = download(current_stream(in->owner), data, in->memory, offset, bytes);
+    resume_call();
+    in->downloads--;
+    discard_storage(in);
+    return status;
+}
+
+kiln_array *kiln_from_host(const void *data, kiln_shape shape, kiln_dtype dtype) {
+    PUBLIC_CALL;
+    device *owner;
+    if (resolve_dtype(&dtype, KILN_DEFAULT_DTYPE) || check_shape(&shape) ||
+        (shape_size(&shape) > 0 && require_pointer(data, "data")) || current_device(&owner))
+        return publish(NULL);
+    kiln_array *made = publish(node_from_host(owner, data, &shape, dtype));
+    relieve_stale_storage();
+    return made;
+}
+
+kiln_status kiln_to_host(kiln_array *a, kiln_dtype dtype, void *data, size_t bytes) {
+    PUBLIC_CALL;
+    node *value = read_array(a);
+    if (!value) return last_status();
+    TRY(resolve_dtype(&dtype, value->dtype));
+    size_t needed = (size_t)value->size * kiln_dtype_size(dtype);
+    if (bytes != needed)
+        return refuse(KILN_ERROR_SHAPE,
+                      cause("an array of shape %s is %zu bytes as %s, but the destination is %zu bytes",
+                            show_shape(shape_of(value)).text, needed, kiln_dtype_name(dtype), bytes),
+                      "Pass a destination of exactly that size, and its size in bytes.");
+    if (bytes > 0) TRY(require_pointer(data, "data"));
+    return node_to_host(node_cast(value, dtype), data);
+}
+
+static node *move_to(node *value, device *owner) {
+    if (value->owner == owner) return value;
+    value = evaluate_densely(value);
+    node *moved = value ? node_allocated(owner, value->dtype, shape_of(value)) : NULL;
+    if (!moved || moved->size == 0) return moved;
+    kiln_status status =
+        copy_buffer(current_stream(owner), moved->as.stored.in->memory, 0, value->as.stored.in->memory,
+                    byte_offset(value), (size_t)node_bytes(value));
+    return status == KILN_OK ? moved : NULL;
+}
+
+kiln_array *kiln_to_device(kiln_array *a, const char *device_name) {
+    PUBLIC_CALL;
+    node *value = read_array(a);
+    device *owner;
+    if (!value || require_pointer(device_name, "device") || find_device(device_name, &owner))
+        return publish(NULL);
+    return publish(move_to(value, owner));
+}
+
+/* The conversion is done on the host, so that reading a number launches nothing of its own. */
+static kiln_status read_only_element(kiln_array *a, kiln_arg *number) {
+    node *value = of_kind(read_array(a), KINDS_ORDERED);
+    if (!value) return last_status();
+    if (value->size != 1)
+        return refuse(KILN_ERROR_SHAPE,
+                      cause("an array of shape %s is not a single number", show_shape(shape_of(value)).text),
+                      "Reduce it or take one element first, or copy it all with kiln_to_host.");
+    uint64_t element;
+    TRY(node_to_host(value, &element));
+    kiln_dtype wide = is_kind(value->dtype, KIND_REAL) ? KILN_F64
+                      : value->dtype == KILN_U64       ? KILN_U64
+                                                       : KILN_I64;
+    number->kind = wide == KILN_F64 ? KILN_ARG_REAL : wide == KILN_U64 ? KILN_ARG_UNSIGNED : KILN_ARG_INTEGER;
+    number->as.natural = convert_scalar(read_scalar(&element, value->dtype), value->dtype, wide).parts[0];
+    return KILN_OK;
+}
+
+static kiln_status get_number(kiln_array *a, kiln_dtype dtype, void *result) {
+    kiln_arg number = {0};
+    scalar converted;
+    TRY(read_only_element(a, &number));
+    TRY(require_pointer(result, "value"));
+    TRY(convert_number(number, dtype, &converted));
+    write_scalar(result, converted, dtype);
+    return KILN_OK;
+}
+
+kiln_status kiln_get_f64(kiln_array *a, double *value) {
+    PUBLIC_CALL;
+    return get_number(a, KILN_F64, value);
+}
+
+kiln_status kiln_get_i64(kiln_array *a, int64_t *value) {
+    PUBLIC_CALL;
+    return get_number(a, KILN_I64, value);
+}
+
+double kiln_item(kiln_array *a) {
+    PUBLIC_CALL;
+    double value = NAN;
+    get_number(a, KILN_F64, &value);
+    return value;
+}

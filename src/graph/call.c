@@ -1,0 +1,71 @@
+#include "graph/call.h"
+
+#include "base/heap.h"
+#include "graph/node.h"
+
+#include <pthread.h>
+#include <string.h>
+
+static pthread_mutex_t graph_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local call *innermost;
+
+void pause_call(void) { pthread_mutex_unlock(&graph_lock); }
+
+void resume_call(void) { pthread_mutex_lock(&graph_lock); }
+
+static void lock_for_fork(void) {
+    if (!innermost) resume_call();
+}
+
+static void unlock_after_fork(void) {
+    if (!innermost) pause_call();
+}
+
+/* Handlers run in reverse, so registering last takes this lock before the device layer's, as calls do. */
+static void guard_against_fork(void) { pthread_atfork(lock_for_fork, unlock_after_fork, unlock_after_fork); }
+
+void begin_call(call *starting, const char *function) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    call *outer = innermost;
+    if (!outer) {
+        pthread_once(&once, guard_against_fork);
+        resume_call();
+    }
+    starting->function = outer ? outer->function : function;
+    starting->outer = outer;
+    starting->failures_before = outer ? outer->failures_before : failure_count();
+    starting->count = 0;
+    starting->capacity = CALL_INLINE_NODES;
+    starting->nodes = starting->inline_nodes;
+    innermost = starting;
+}
+
+void end_call(call *ending) {
+    while (ending->count > 0) release_node(ending->nodes[--ending->count]);
+    if (ending->nodes != ending->inline_nodes) free(ending->nodes);
+    innermost = ending->outer;
+    if (!ending->outer) pause_call();
+}
+
+static bool grow_call(call *full) {
+    node **nodes = allocate(2 * full->capacity * sizeof(node *));
+    if (!nodes) return false;
+    memcpy(nodes, full->nodes, full->count * sizeof(node *));
+    if (full->nodes != full->inline_nodes) free(full->nodes);
+    full->nodes = nodes;
+    full->capacity *= 2;
+    return true;
+}
+
+node *keep_for_call(node *kept) {
+    call *current = innermost;
+    if (!kept || (current->count == current->capacity && !grow_call(current))) return NULL;
+    return current->nodes[current->count++] = retain_node(kept);
+}
+
+bool call_has_failed(void) { return failure_count() != innermost->failures_before; }
+
+kiln_status refuse(kiln_status code, const char *cause_text, const char *remedy_text) {
+    if (call_has_failed()) return last_status();
+    return fail(code, cause("%s: %s", innermost->function, cause_text), remedy_text);
+}

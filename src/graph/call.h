@@ -1,0 +1,45 @@
+/* One call into the library: it holds the lock that guards every node and handle, names itself in errors,
+ * and keeps the nodes that it makes alive until it ends, so that code which composes nodes frees nothing. */
+#ifndef KILN_GRAPH_CALL_H
+#define KILN_GRAPH_CALL_H
+
+#include "base/error.h"
+
+typedef struct node node;
+
+enum { CALL_INLINE_NODES = 24 };
+
+typedef struct call {
+    const char *function;
+    struct call *outer;
+    uint64_t failures_before;
+    size_t count, capacity;
+    node **nodes, *inline_nodes[CALL_INLINE_NODES];
+} call;
+
+void begin_call(call *starting, const char *function);
+void end_call(call *ending);
+
+/* The first line of a public function. Calls nest, and errors name the outermost. */
+#define PUBLIC_CALL PUBLIC_CALL_NAMED(__func__)
+#define PUBLIC_CALL_NAMED(function)                    \
+    __attribute__((cleanup(end_call))) call this_call; \
+    begin_call(&this_call, function)
+
+/* Takes a reference that the innermost call drops when it ends. NULL if `kept` is, or memory ran out. */
+node *keep_for_call(node *kept);
+
+/* Lets other threads in while this one waits for a device. Nodes that it needs meanwhile must be held. */
+void pause_call(void);
+void resume_call(void);
+
+bool call_has_failed(void);
+/* As `fail`, with the function's name in front, but an earlier failure of this call stands. */
+kiln_status refuse(kiln_status code, const char *cause_text, const char *remedy_text);
+/* `refuse` for functions that return a node. */
+static inline node *refuse_node(kiln_status code, const char *cause_text, const char *remedy_text) {
+    refuse(code, cause_text, remedy_text);
+    return NULL;
+}
+
+#endif

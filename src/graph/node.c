@@ -1,0 +1,213 @@
+/* The lives of nodes and storage. */
+#include "graph/node.h"
+
+#include "base/heap.h"
+#include "kiln/arrays.h"
+
+#include <string.h>
+
+enum { HEAVIEST = 1 << 28 };
+
+static storage_census census;
+
+int64_t node_bytes(const node *value) { return value->size * (int64_t)kiln_dtype_size(value->dtype); }
+
+bool is_whole_storage(const node *value) {
+    return value->kind == NODE_STORED && !value->as.stored.in->is_exposed && is_dense(&value->layout) &&
+           (size_t)node_bytes(value) == buffer_bytes(value->as.stored.in->memory);
+}
+
+device_address node_address(const node *stored) {
+    return buffer_address(stored->as.stored.in->memory) +
+           (device_address)stored->layout.offset * kiln_dtype_size(stored->dtype);
+}
+
+uint64_t begin_walk(void) {
+    static uint64_t walks;
+    return ++walks;
+}
+
+storage *new_storage(device *owner, buffer *memory) {
+    storage *made = allocate(sizeof *made);
+    if (made)
+        *made = (storage){.memory = memory, .owner = owner};
+    else
+        free_buffer(memory);
+    return made;
+}
+
+storage *allocate_storage(device *owner, int64_t bytes) {
+    buffer *memory;
+    if (allocate_buffer(current_stream(owner), (size_t)bytes, &memory) != KILN_OK) return NULL;
+    return new_storage(owner, memory);
+}
+
+void discard_storage(storage *unused) {
+    if (unused->first_node || unused->downloads > 0) return;
+    buffer *memory = unused->memory;
+    excuse_storage(unused);
+    free(unused);
+    free_buffer(memory);
+}
+
+const storage_census *take_storage_census(void) { return &census; }
+
+void excuse_storage(storage *stale) {
+    if (!stale->stale_link) return;
+    *stale->stale_link = stale->next_stale;
+    if (stale->next_stale) stale->next_stale->stale_link = stale->stale_link;
+    stale->stale_link = NULL;
+    census.stale_bytes -= (int64_t)buffer_bytes(stale->memory);
+}
+
+static void count_as_stale(storage *unheld) {
+    unheld->next_stale = census.first_stale;
+    unheld->stale_link = &census.first_stale;
+    if (census.first_stale) census.first_stale->stale_link = &unheld->next_stale;
+    census.first_stale = unheld;
+    census.stale_bytes += (int64_t)buffer_bytes(unheld->memory);
+}
+
+static void add_storage_holders(storage *held, int count) {
+    bool was_live = held->holders > 0;
+    held->holders += count;
+    if (was_live == (held->holders > 0)) return;
+    int64_t bytes = (int64_t)buffer_bytes(held->memory);
+    census.live_bytes += was_live ? -bytes : bytes;
+    if (was_live)
+        count_as_stale(held);
+    else
+        excuse_storage(held);
+}
+
+static void join_storage(node *value, storage *in) {
+    value->as.stored.in = in;
+    value->as.stored.next = in->first_node;
+    value->as.stored.link = &in->first_node;
+    if (in->first_node) in->first_node->as.stored.link = &value->as.stored.next;
+    in->first_node = value;
+    add_storage_holders(in, value->holders);
+}
+
+static void leave_storage(node *value) {
+    storage *in = value->as.stored.in;
+    if (!in) return;
+    *value->as.stored.link = value->as.stored.next;
+    if (value->as.stored.next) value->as.stored.next->as.stored.link = value->as.stored.link;
+    add_storage_holders(in, -value->holders);
+    discard_storage(in);
+}
+
+static void connect(edge *joining, node *user, node *operand) {
+    *joining = (edge){retain_node(operand), user, operand->first_user, &operand->first_user};
+    if (operand->first_user) operand->first_user->link = &joining->next;
+    operand->first_user = joining;
+}
+
+static kiln_status find_common_device(int count, node *const *operands, device **common) {
+    *common = NULL;
+    for (int i = 0; i < count; i++) {
+        device *owner = operands[i]->owner;
+        if (owner && *common && owner != *common)
+            return refuse(KILN_ERROR_DEVICE,
+                          cause("the operands are on different devices, %s and %s", device_name(*common),
+                                device_name(owner)),
+                          "Move one of them with kiln_to_device.");
+        if (owner) *common = owner;
+    }
+    return KILN_OK;
+}
+
+node *new_node(node_kind kind, kiln_dtype dtype, const kiln_shape *shape, int count, node *const *operands) {
+    device *owner;
+    if (find_common_device(count, operands, &owner) != KILN_OK) return NULL;
+    node *made = allocate(sizeof *made + (size_t)count * sizeof(edge));
+    if (!made) return NULL;
+    made->kind = kind;
+    made->dtype = dtype;
+    made->owner = owner;
+    made->layout.shape = *shape;
+    made->size = shape_size(shape);
+    made->references = made->holders = 0;
+    made->weight = is_pending(made);
+    made->was_computed = false;
+    made->first_user = NULL;
+    made->walk = 0;
+    memset(&made->as, 0, sizeof made->as);
+    if (!keep_for_call(made)) {
+        free(made);
+        return NULL;
+    }
+    made->operand_count = count;
+    for (int i = 0; i < count; i++) {
+        connect(&made->edges[i], made, operands[i]);
+        made->weight = (int)smaller(made->weight + operands[i]->weight, HEAVIEST);
+    }
+    return made;
+}
+
+node *retain_node(node *value) {
+    value->references++;
+    return value;
+}
+
+/* Operands that lose their last reference join `dead`, so that a long chain needs no recursion. */
+static void disconnect(node *user, node **dead) {
+    if (user->kind == NODE_STORED) leave_storage(user);
+    for (int i = 0; i < user->operand_count; i++) {
+        edge *leaving = &user->edges[i];
+        *leaving->link = leaving->next;
+        if (leaving->next) leaving->next->link = leaving->link;
+        if (--leaving->operand->references > 0) continue;
+        leaving->operand->next_in_walk = *dead;
+        *dead = leaving->operand;
+    }
+    user->operand_count = 0;
+}
+
+static void free_nodes(node *dead) {
+    while (dead) {
+        node *freed = dead;
+        dead = freed->next_in_walk;
+        disconnect(freed, &dead);
+        free(freed);
+    }
+}
+
+void release_node(node *value) {
+    if (--value->references > 0) return;
+    value->next_in_walk = NULL;
+    free_nodes(value);
+}
+
+static void add_holders(node *value, int count) {
+    value->holders += count;
+    if (value->kind == NODE_STORED) add_storage_holders(value->as.stored.in, count);
+}
+
+node *hold_node(node *value) {
+    add_holders(value, 1);
+    return retain_node(value);
+}
+
+void drop_node(node *value) {
+    add_holders(value, -1);
+    release_node(value);
+}
+
+void replace_held_node(node **held, node *value) {
+    node *old = *held;
+    *held = hold_node(value);
+    drop_node(old);
+}
+
+void store_node(node *value, storage *in, const layout *where) {
+    node *dead = NULL;
+    disconnect(value, &dead);
+    value->kind = NODE_STORED;
+    value->owner = in->owner;
+    value->layout = *where;
+    value->weight = 0;
+    join_storage(value, in);
+    free_nodes(dead);
+}

@@ -1,0 +1,146 @@
+/* The lazy graph. A node is an immutable array value: either stored in device memory, or pending, as a
+ * function of its operands. A pending node can become stored, which changes nothing about its value. */
+#ifndef KILN_GRAPH_NODE_H
+#define KILN_GRAPH_NODE_H
+
+#include "device/device.h"
+#include "graph/call.h"
+#include "graph/dtype.h"
+#include "graph/layout.h"
+
+/* graph/build.h describes each kind at the function that makes it. */
+typedef enum {
+    NODE_STORED,
+    NODE_SCALAR,
+    NODE_IOTA,
+    NODE_APPLY,
+    NODE_FUNCTION,
+    NODE_PART,
+    NODE_PAIR,
+    NODE_CHECK,
+    NODE_VIEW,
+    NODE_OVERLAY,
+    NODE_GATHER,
+    NODE_REDUCE,
+    NODE_ROUTINE,
+    NODE_WRITE
+} node_kind;
+
+/* Device memory, shared by the stored nodes that are views of it and freed with the last of them. */
+typedef struct storage {
+    buffer *memory;
+    device *owner;
+    node *first_node;
+    int holders;     /* Those of its nodes, added up. */
+    int downloads;   /* Threads that are reading it with the lock released. */
+    bool is_exposed; /* A user has its address, so writes must stay in place. */
+    struct storage *next_stale, **stale_link;
+    uint64_t walk; /* Scratch space of a walk, as for nodes. */
+    int number;
+} storage;
+
+/* An edge, which is also an entry in its operand's list of users. */
+typedef struct edge {
+    node *operand, *user;
+    struct edge *next, **link;
+} edge;
+
+typedef struct {
+    ir_op op;                    /* An associative and commutative arithmetic op, or IR_CALL. */
+    const ir_function *function; /* For IR_CALL. */
+    bool gives_position;         /* With IR_MINIMUM or IR_MAXIMUM: where the first extreme is. */
+    axis_set axes;
+} reduction;
+
+typedef struct routine routine;
+enum { ROUTINE_SETTINGS = 4 };
+
+struct node {
+    node_kind kind;
+    kiln_dtype dtype;
+    device *owner; /* NULL for numbers, and what is made of numbers alone, which suit any device. */
+    layout layout; /* The shape. Stored nodes, views and overlays also use the strides and offset. */
+    int64_t size;
+
+    int references;
+    int holders;       /* References through which a later call may read it: those of cells. */
+    int weight;        /* At least the number of pending nodes that it depends on, itself included. */
+    bool was_computed; /* A kernel has already computed it on the way to something else. */
+    edge *first_user;
+
+    uint64_t walk; /* The walk that last came here, and its scratch space. */
+    int number;
+    node *next_in_walk;
+
+    union {
+        struct {
+            storage *in;
+            node *next, **link;
+        } stored;
+        struct {
+            scalar value;
+            bool is_literal;
+        } scalar;
+        ir_op op;
+        const ir_function *function;
+        int part;
+        const ir_check *check;
+        reduction reduce;
+        struct {
+            const routine *kind;
+            const ir_function *function;
+            int64_t settings[ROUTINE_SETTINGS];
+        } routine;
+        struct {
+            bool is_atomic;
+            ir_atomic_kind atomic;
+        } write;
+    } as;
+
+    int operand_count;
+    edge edges[];
+};
+
+static inline node *operand_of(const node *user, int which) { return user->edges[which].operand; }
+static inline const kiln_shape *shape_of(const node *value) { return &value->layout.shape; }
+static inline int rank_of(const node *value) { return (int)value->layout.shape.rank; }
+static inline int64_t extent_of(const node *value, int axis) { return value->layout.shape.extents[axis]; }
+static inline bool is_pending(const node *value) { return value->kind > NODE_SCALAR; }
+int64_t node_bytes(const node *value);
+/* A stored node that is all of its storage, in order, and that only Kiln can write. */
+bool is_whole_storage(const node *value);
+/* Of a stored node's first element. */
+device_address node_address(const node *stored);
+
+/* A node that the current call keeps. The operands must share a device. */
+node *new_node(node_kind kind, kiln_dtype dtype, const kiln_shape *shape, int count, node *const *operands);
+
+node *retain_node(node *value);
+void release_node(node *value);
+/* A reference that also counts as a holder. */
+node *hold_node(node *value);
+void drop_node(node *value);
+void replace_held_node(node **held, node *value);
+
+/* Numbers a walk over the graph, so that nodes need no unmarking. */
+uint64_t begin_walk(void);
+
+/* The storage owns `memory` even if this fails, and must be given a node at once or discarded. */
+storage *new_storage(device *owner, buffer *memory);
+storage *allocate_storage(device *owner, int64_t bytes);
+/* Frees it if no node and no download is left. */
+void discard_storage(storage *unused);
+
+/* Makes `value` a stored node, which drops its operands or leaves its old storage. */
+void store_node(node *value, storage *in, const layout *where);
+
+/* Storage is live while a cell holds a node of it, and stale once only pending nodes still read it. */
+typedef struct {
+    int64_t live_bytes, stale_bytes;
+    storage *first_stale;
+} storage_census;
+const storage_census *take_storage_census(void);
+/* Stops counting a stale storage. */
+void excuse_storage(storage *stale);
+
+#endif

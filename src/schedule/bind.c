@@ -1,0 +1,237 @@
+#include "schedule/bind.h"
+
+#include "schedule/arithmetic.h"
+#include "schedule/traffic.h"
+
+typedef struct {
+    draft *kernel;
+    algebra *indices; /* The bound ones. */
+    term_list live;
+    const affine **variables; /* By the id of a logical variable. */
+    term **terms;             /* By the id of a logical term. */
+} binder;
+
+/* The recursion is as deep as the expression, which expansion limits. */
+static const affine *bind_index(binder *in, const affine *index);
+
+static const affine *bind_variable(binder *in, const variable *logical) {
+    const affine **known = &in->variables[logical->id], *unused;
+    if (*known) return *known;
+    if (logical->kind == VARIABLE_GATHERED) {
+        term *source = in->terms[logical->source->id];
+        *known = affine_variable(in->indices,
+                                 gathered_variable(in->indices, source, source->depends, 1, logical->extent));
+    } else if (logical->kind == VARIABLE_QUOTIENT) {
+        affine_divide(in->indices, bind_index(in, logical->dividend), logical->divisor, known, &unused);
+    } else if (logical->kind == VARIABLE_REMAINDER) {
+        affine_divide(in->indices, bind_index(in, logical->dividend), logical->divisor, &unused, known);
+    } else {
+        *known = affine_variable(in->indices, new_variable(in->indices, logical->kind, logical->extent));
+    }
+    return *known;
+}
+
+/* Inner axes go first, because each that recombines can let the next one do so. */
+static const affine *bind_index(binder *in, const affine *index) {
+    const affine *bound = affine_constant(in->indices, index->offset);
+    for (int i = index->count - 1; i >= 0; i--)
+        bound = affine_sum(in->indices, bound, bind_variable(in, index->summands[i].variable),
+                           index->summands[i].coefficient, 0);
+    return bound;
+}
+
+/* Whether every index moves along the two axes as if they were one. */
+static bool act_as_one(const binder *in, const variable *outer, const variable *inner) {
+    for (int i = 0; i < in->live.count; i++) {
+        const affine *index = in->live.items[i]->index;
+        if (!index || in->live.items[i]->kind == TERM_REDUCE) continue;
+        if (coefficient_of(index, outer) != coefficient_of(index, inner) * inner->extent) return false;
+    }
+    return true;
+}
+
+/* Cuts `position` into axes[first..end), taking runs that act as one together so that they recombine. */
+static void bind_axes(binder *in, const axis_list *axes, const affine *position) {
+    for (int end = axes->count, first; end > 0; end = first) {
+        int64_t extent = axes->items[end - 1]->extent;
+        for (first = end - 1; first > 0 && act_as_one(in, axes->items[first - 1], axes->items[first]);
+             first--)
+            extent *= axes->items[first - 1]->extent;
+        const affine *run = position;
+        if (first > 0) affine_divide(in->indices, position, extent, &position, &run);
+        for (int i = end - 1; i > first; i--)
+            affine_divide(in->indices, run, axes->items[i]->extent, &run, &in->variables[axes->items[i]->id]);
+        in->variables[axes->items[first]->id] = run;
+    }
+}
+
+static const affine *own_digit(binder *in, span *of, variable_kind kind, int64_t extent, int64_t scale) {
+    if (extent == 1) return affine_constant(in->indices, 0);
+    variable *digit = new_variable(in->indices, kind, extent);
+    digit->scale = scale;
+    of->own |= digit->depends;
+    if (kind == VARIABLE_STEP) of->step = digit;
+    return affine_variable(in->indices, digit);
+}
+
+static void bind_span(binder *in, span *of, const affine *group, const affine *lane) {
+    algebra *indices = in->indices;
+    int64_t row = (int64_t)of->lanes * of->vector, tile = row * of->unroll;
+    of->own = 0;
+    of->step = NULL;
+    const affine *position =
+        affine_sum(indices, own_digit(in, of, VARIABLE_STEP, of->steps, tile), group, of->steps, 0);
+    position =
+        affine_sum(indices, own_digit(in, of, VARIABLE_UNROLLED, of->unroll, row), position, of->unroll, 0);
+    position = affine_sum(indices, lane, position, of->lanes, 0);
+    position =
+        affine_sum(indices, own_digit(in, of, VARIABLE_UNROLLED, of->vector, 1), position, of->vector, 0);
+    bind_axes(in, &of->axes, position);
+    of->is_valid = index_is_within(in->kernel, position, size_of(&of->axes));
+    of->is_first_lane = index_is_within(in->kernel, lane, 1);
+}
+
+/* Takes the lowest digit off `number`; the last digit is all that is left. */
+static const affine *take_digit(binder *in, const affine **number, int64_t extent, bool is_last) {
+    const affine *digit = *number;
+    if (!is_last) affine_divide(in->indices, *number, extent, number, &digit);
+    return digit;
+}
+
+static void bind_grid(binder *in) {
+    draft *kernel = in->kernel;
+    kernel->group_size = 1;
+    kernel->group_count = 1;
+    for (int i = 0; i < kernel->grid.count; i++) {
+        kernel->grid.items[i]->lane_shift = __builtin_ctz((unsigned)kernel->group_size);
+        kernel->group_size *= kernel->grid.items[i]->lanes;
+        kernel->group_count *= kernel->grid.items[i]->groups;
+    }
+    /* One group more than there is keeps the last guard, so sizes that happen to fill whole groups, or only
+     * one, need no kernel of their own. */
+    const affine *group =
+        affine_variable(in->indices, new_variable(in->indices, VARIABLE_GROUP, kernel->group_count + 1));
+    const affine *thread =
+        affine_variable(in->indices, new_variable(in->indices, VARIABLE_THREAD, kernel->group_size));
+    int last = kernel->grid.count - 1;
+    if (kernel->grid.items[last] == kernel->columns && kernel->columns->groups == 1) last--;
+    for (int i = 0; i < kernel->grid.count; i++) {
+        span *next = kernel->grid.items[i];
+        const affine *digit =
+            i > last ? affine_constant(in->indices, 0) : take_digit(in, &group, next->groups, i == last);
+        bind_span(in, next, digit, take_digit(in, &thread, next->lanes, false));
+        if (next == kernel->columns && kernel->split_axis) in->variables[kernel->split_axis->id] = digit;
+    }
+}
+
+/* `guard`, and that the point is within every span that has one of `axes`. */
+static term *with_validity(binder *in, term *guard, variable_set axes) {
+    draft *kernel = in->kernel;
+    for (int i = 0; i < kernel->grid.count; i++)
+        if (set_of(&kernel->grid.items[i]->axes) & axes)
+            guard = term_and(&kernel->bound, guard, kernel->grid.items[i]->is_valid);
+    return guard;
+}
+
+static term *bind_access(binder *in, term access, variable_set axes) {
+    draft *kernel = in->kernel;
+    term *operands[4] = {with_validity(in, access.operands[GUARD_OPERAND], axes)};
+    access.index = bind_index(in, access.index);
+    operands[BASE_OPERAND] = index_value(kernel, moving_part(kernel, access.index));
+    for (int i = 1; i < access.operand_count; i++) operands[BASE_OPERAND + i] = access.operands[i];
+    access.operand_count++;
+    access.operands = operands;
+    return make_term(&kernel->bound, access);
+}
+
+static term *bind_reduction(binder *in, term reduce) {
+    draft *kernel = in->kernel;
+    variable_set logical = reduce.bound;
+    reduce.bound = reduce.over ? reduce.over->own : 0;
+    for (logical &= variables_of_kind(&kernel->logical.indices, VARIABLE_UNROLLED); logical;
+         logical &= logical - 1)
+        reduce.bound |= bind_variable(in, kernel->logical.indices.free[__builtin_ctzll(logical)])->depends;
+    reduce.index = bind_index(in, reduce.index);
+    for (int part = 0; reduce.over && part < reduce.part_count; part++)
+        reduce.operands[part] = term_select(&kernel->bound, reduce.over->is_valid, reduce.operands[part],
+                                            reduce.operands[reduce.part_count + part]);
+    return make_term(&kernel->bound, reduce);
+}
+
+/* A copy of the term with its operands bound. */
+static term with_bound_operands(const binder *in, const term *logical) {
+    term copy = *logical;
+    copy.operands = NEW_ARRAY(in->kernel->memory, term *, (size_t)logical->operand_count);
+    for (int i = 0; i < logical->operand_count; i++) copy.operands[i] = in->terms[logical->operands[i]->id];
+    return copy;
+}
+
+static term *bind_term(binder *in, const term *logical) {
+    draft *kernel = in->kernel;
+    term copy = with_bound_operands(in, logical);
+    switch (logical->kind) {
+    case TERM_INDEX:
+        return term_convert(&kernel->bound, IR_I64, index_value(kernel, bind_index(in, logical->index)));
+    case TERM_WITHIN: return index_is_within(kernel, bind_index(in, logical->index), logical->number);
+    case TERM_LOAD: return bind_access(in, copy, logical->depends);
+    case TERM_REDUCE: return bind_reduction(in, copy);
+    case TERM_CHECK: copy.operands[1] = with_validity(in, copy.operands[1], logical->depends); break;
+    default: break;
+    }
+    return make_term(&kernel->bound, copy);
+}
+
+/* A store that does not run along the columns is done by their first lane alone. */
+static void bind_store(binder *in, draft_store logical) {
+    draft *kernel = in->kernel;
+    term copy = with_bound_operands(in, logical.access);
+    variable_set axes = 0;
+    for (int i = 0; i < kernel->grid.count; i++) {
+        span *next = kernel->grid.items[i];
+        bool runs_along = next->role == SPAN_ROWS || (set_of(&next->axes) & logical.axes);
+        term *condition = runs_along ? next->is_valid : next->is_first_lane;
+        copy.operands[GUARD_OPERAND] = term_and(&kernel->bound, copy.operands[GUARD_OPERAND], condition);
+        if (runs_along) axes |= next->own;
+    }
+    const algebra *indices = &kernel->logical.indices;
+    for (variable_set set = logical.axes & variables_of_kind(indices, VARIABLE_UNROLLED); set; set &= set - 1)
+        axes |= bind_variable(in, indices->free[__builtin_ctzll(set)])->depends;
+    draft_store bound = {bind_access(in, copy, 0), axes};
+    ARENA_PUSH(kernel->memory, &kernel->bound_stores, bound);
+}
+
+static binder begin_binding(draft *kernel) {
+    arena *memory = kernel->memory;
+    kernel->bound = (term_set){.indices.memory = memory};
+    kernel->bound_stores = (store_list){0};
+    kernel->index_values.count = 0;
+    return (binder){kernel, &kernel->bound.indices, live_terms(kernel),
+                    NEW_ARRAY(memory, const affine *, (size_t)kernel->logical.indices.variable_count),
+                    NEW_ARRAY(memory, term *, (size_t)kernel->logical.terms.count)};
+}
+
+static void bind_terms(binder *in) {
+    draft *kernel = in->kernel;
+    const affine *zero = affine_constant(in->indices, 0);
+    for (int i = 0; i < kernel->loops.count; i++) bind_span(in, kernel->loops.items[i], zero, zero);
+    for (int i = 0; i < in->live.count; i++)
+        if (in->live.items[i]->kind != TERM_STORE)
+            in->terms[in->live.items[i]->id] = bind_term(in, in->live.items[i]);
+    for (int i = 0; i < kernel->stores.count; i++) bind_store(in, kernel->stores.items[i]);
+}
+
+void bind_draft(draft *kernel) {
+    binder in = begin_binding(kernel);
+    bind_grid(&in);
+    bind_terms(&in);
+}
+
+void bind_given_spans(draft *kernel, variable **given) {
+    binder in = begin_binding(kernel);
+    for (int i = 0; i < kernel->grid.count; i++) {
+        span *next = kernel->grid.items[i];
+        given[i] = new_variable(in.indices, VARIABLE_GIVEN, next->groups);
+        bind_span(&in, next, affine_variable(in.indices, given[i]), affine_constant(in.indices, 0));
+    }
+    bind_terms(&in);
+}

@@ -1,0 +1,39 @@
+#include "schedule/evaluate.h"
+
+#include "graph/build.h"
+#include "schedule/plan.h"
+#include "schedule/request.h"
+
+static kiln_status evaluate_on(device *owner, const node_list *roots) {
+    static request graph;
+    TRY(prepare_request(&graph, owner, roots->count, roots->items));
+    const plan *found;
+    TRY(find_plan(&graph, owner, &found));
+    for (size_t i = 0; i < graph.nodes.count; i++) graph.nodes.items[i]->was_computed = true;
+    return run_plan(found, &graph, owner);
+}
+
+kiln_status evaluate(size_t count, node *const *roots) {
+    static node_list together;
+    for (size_t first = 0; first < count; first++) {
+        if (!is_pending(roots[first])) continue;
+        device *owner = roots[first]->owner;
+        together.count = 0;
+        for (size_t i = first; i < count; i++)
+            if (is_pending(roots[i]) && roots[i]->owner == owner && !LIST_PUSH(&together, roots[i]))
+                return KILN_ERROR_MEMORY;
+        TRY(evaluate_on(owner, &together));
+    }
+    return KILN_OK;
+}
+
+node *evaluate_densely(node *x) {
+    if (x && x->kind == NODE_STORED && !is_dense(&x->layout)) x = node_copy(x);
+    return x && evaluate(1, &x) == KILN_OK ? x : NULL;
+}
+
+/* The weight counts a shared node once for each path to it, so it is only a reason to count properly. */
+kiln_status cut_if_too_large(node *value) {
+    if (value->weight > LARGEST_GRAPH) weigh_exactly(value);
+    return value->weight > LARGEST_GRAPH ? evaluate(1, &value) : KILN_OK;
+}

@@ -1,0 +1,192 @@
+/* Grouping nodes into kernels. A kernel grows from the last node that still needs one, its seed, and takes in
+ * all that it can. What it cannot becomes a stored node, and the seed of a kernel that runs earlier. A pass
+ * that finds one of its earlier choices wrong is repeated; choices only ever tighten, so that ends. */
+#include "schedule/planner.h"
+
+#include "schedule/bind.h"
+#include "schedule/emit.h"
+#include "schedule/expand.h"
+#include "schedule/mapping.h"
+#include "schedule/naming.h"
+#include "schedule/routine.h"
+#include "schedule/split.h"
+#include "schedule/traffic.h"
+
+#include <limits.h>
+
+enum {
+    FIRST_VISIT_BUDGET = 1024,
+    HIGHEST_COST = 1 << 16,
+    /* An operand this costly, broadcast this many times over this many elements, is computed once, apart. */
+    COSTLY_OPERAND = 20,
+    WIDE_BROADCAST = 16,
+    ELEMENTS_PER_PROCESSOR = 1 << 14
+};
+
+int64_t reduced_count(const node *reduce) { return operand_of(reduce, 0)->size / reduce->size; }
+
+place add_temporary(planner *plan, stage *user, int64_t bytes) {
+    place where = (int)plan->graph->nodes.count + plan->temporary_bytes.count;
+    if (user->temporary_count++ == 0) user->first_temporary = where;
+    ARENA_PUSH(plan->memory, &plan->temporary_bytes, bytes);
+    return where;
+}
+
+void store_before(planner *plan, const node *value, int seed) {
+    decision *decided = &plan->decisions[value->number];
+    plan->must_repeat |= decided->placed_in >= seed || decided->inlined_in >= 0;
+    decided->is_stored = true;
+    decided->latest_seed = (int)smaller(decided->latest_seed, seed);
+}
+
+static int own_cost(const node *value) {
+    if (value->kind == NODE_FUNCTION) return function_cost(value->as.function);
+    if (value->kind == NODE_APPLY) return op_cost(value->as.op, part_type(operand_of(value, 0)->dtype));
+    return value->kind != NODE_SCALAR && value->kind != NODE_VIEW;
+}
+
+static bool is_worth_storing_apart(const planner *plan, const node *operand, const node *user) {
+    const decision *decided = &plan->decisions[operand->number];
+    return decided->cost >= COSTLY_OPERAND && !decided->follows_long_reduction &&
+           user->size / WIDE_BROADCAST >= operand->size &&
+           user->size >= (int64_t)plan->abilities->processor_count * ELEMENTS_PER_PROCESSOR;
+}
+
+static void estimate_cost(planner *plan, const node *value) {
+    decision *decided = &plan->decisions[value->number];
+    int64_t cost = own_cost(value);
+    decided->follows_long_reduction = is_long_reduction(value);
+    for (int i = 0; i < value->operand_count; i++) {
+        decision *operand = &plan->decisions[operand_of(value, i)->number];
+        operand->is_stored |= is_worth_storing_apart(plan, operand_of(value, i), value);
+        cost += operand->is_stored ? 1 : operand->cost;
+        decided->follows_long_reduction |= operand->follows_long_reduction;
+    }
+    if (value->kind == NODE_REDUCE) cost = is_long_reduction(value) ? 1 : cost * reduced_count(value);
+    decided->cost = (int)smaller(cost, HIGHEST_COST);
+}
+
+static bool awaits_kernel(const planner *plan, int number) {
+    return plan->decisions[number].is_stored && plan->decisions[number].placed_in < 0;
+}
+
+/* Outputs of one shape share a kernel, and with it their loads and whatever else they have in common. */
+static void add_siblings(expansion *grown) {
+    const planner *plan = grown->plan;
+    for (int number = grown->seed - 1; number >= 0 && grown->visit_count < plan->visit_budget; number--) {
+        node *sibling = node_at(plan, number);
+        if (awaits_kernel(plan, number) && grown->seed < plan->decisions[number].latest_seed &&
+            has_output_shape(grown, sibling))
+            expand_output(grown, sibling);
+    }
+}
+
+/* A kernel stores over its output axes, its rows, or its rows and columns; any other store would repeat. */
+static void reject_misfit_outputs(const expansion *grown) {
+    const draft *kernel = grown->kernel;
+    for (int i = 0; i < grown->outputs.count; i++) {
+        variable_set axes = grown->outputs.items[i].axes;
+        if (axes != set_of(&kernel->output_axes) && axes != kernel->row_set &&
+            axes != (kernel->row_set | set_of(&kernel->column_axes)))
+            store_before(grown->plan, grown->outputs.items[i].value, grown->seed);
+    }
+}
+
+/* Groups cannot wait for each other, so a kernel that must be split keeps only its last stage. */
+static void reject_early_stages(const expansion *grown) {
+    for (int i = 0; i < grown->reductions.count; i++) {
+        column_reduction next = grown->reductions.items[i];
+        if (next.value->number != grown->seed && !next.result->operands[0]->needs_columns)
+            store_before(grown->plan, next.value, grown->seed);
+    }
+}
+
+static void add_launch(const expansion *grown, stage *into) {
+    planner *plan = grown->plan;
+    draft *kernel = grown->kernel;
+    bind_draft(kernel);
+    frame lowered = begin_frame(plan, name_kernel(kernel));
+    emitter out = begin_emitting(kernel, &lowered, &lowered.builder);
+    emit_stores(&out);
+
+    if (kernel->group_count > INT32_MAX)
+        leave_arena(plan->memory, refuse(KILN_ERROR_UNSUPPORTED,
+                                         cause("an operation with shape %s is too large for one kernel",
+                                               show_shape(shape_of(node_at(plan, grown->seed))).text),
+                                         "Work on it in slices."));
+    launch_extents extents = {{(uint32_t)kernel->group_count, 1, 1}, {(uint32_t)kernel->group_size, 1, 1}, 0};
+    launch made;
+    plan->is_oversized |= !finish_frame(&lowered, &extents, &made);
+    made.summary = describe_mapping(kernel);
+    ARENA_PUSH(plan->memory, &into->launches, made);
+}
+
+static void plan_fused_stage(planner *plan, node *seed, stage *into) {
+    expansion grown = begin_expansion(plan, seed->number, shape_of(seed));
+    draft *kernel = grown.kernel;
+    expand_output(&grown, seed);
+    add_siblings(&grown);
+    reject_misfit_outputs(&grown);
+    if (plan->must_repeat) return;
+
+    map_draft(kernel, true);
+    bool is_split = kernel->columns && kernel->columns->groups > 1;
+    if (is_split && has_several_stages(kernel)) {
+        reject_early_stages(&grown);
+        return;
+    }
+    for (int i = 0; i < grown.outputs.count; i++)
+        ARENA_PUSH(plan->memory, &into->outputs, grown.outputs.items[i].value->number);
+    if (is_split) {
+        split begun = begin_split(&grown, into);
+        add_launch(&grown, into);
+        finish_split(kernel, &begun);
+        map_draft(kernel, false);
+    }
+    add_launch(&grown, into);
+}
+
+static void run_pass(planner *plan) {
+    int count = (int)plan->graph->nodes.count;
+    plan->must_repeat = plan->is_oversized = false;
+    plan->stages.count = plan->temporary_bytes.count = 0;
+    for (int number = 0; number < count; number++) {
+        plan->decisions[number].placed_in = plan->decisions[number].inlined_in = -1;
+        estimate_cost(plan, node_at(plan, number));
+    }
+    for (int number = count - 1; number >= 0 && !plan->is_oversized; number--) {
+        if (!awaits_kernel(plan, number)) continue;
+        node *seed = node_at(plan, number);
+        stage next = {0};
+        if (seed->kind == NODE_ROUTINE)
+            plan_routine_stage(plan, seed, &next);
+        else
+            plan_fused_stage(plan, seed, &next);
+        ARENA_PUSH(plan->memory, &plan->stages, next);
+    }
+}
+
+kiln_status plan_stages(planner *plan) {
+    const request *graph = plan->graph;
+    plan->decisions = NEW_ARRAY(plan->memory, decision, graph->nodes.count);
+    for (size_t i = 0; i < graph->nodes.count; i++)
+        plan->decisions[i] = (decision){.is_stored = (graph->marks.items[i] & MARK_WANTED) ||
+                                                     graph->nodes.items[i]->kind == NODE_ROUTINE,
+                                        .latest_seed = INT_MAX};
+    plan->visit_budget = FIRST_VISIT_BUDGET;
+    do {
+        run_pass(plan);
+        if (plan->is_oversized && plan->visit_budget == 0)
+            return fail_internally(
+                "a kernel of one operation needs more arguments or shared memory than a launch has");
+        if (plan->is_oversized) plan->visit_budget /= 2;
+    } while (plan->must_repeat || plan->is_oversized);
+
+    for (stage *early = plan->stages.items, *late = early + plan->stages.count - 1; early < late;
+         early++, late--) {
+        stage swapped = *early;
+        *early = *late;
+        *late = swapped;
+    }
+    return KILN_OK;
+}

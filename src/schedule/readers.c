@@ -1,0 +1,92 @@
+#include "schedule/readers.h"
+
+#include "graph/build.h"
+#include "kiln/arrays.h"
+#include "schedule/evaluate.h"
+
+static bool reads_region(const node *stored, write_scope scope) {
+    return !scope.region || kiln_dtype_size(stored->dtype) != kiln_dtype_size(scope.own->dtype) ||
+           layouts_may_overlap(&stored->layout, scope.region);
+}
+
+static void push(node *value, uint64_t walk, node **stack) {
+    if (value->walk == walk) return;
+    value->walk = walk;
+    value->next_in_walk = *stack;
+    *stack = value;
+}
+
+/* Follows users upwards as far as the first held node on each path: once that is stored, the rest are safe.
+ */
+static kiln_status find_readers(const storage *of, write_scope scope, int64_t *allowance, node_list *held) {
+    uint64_t walk = begin_walk();
+    node *stack = NULL;
+    for (node *stored = of->first_node; stored; stored = stored->as.stored.next)
+        if (reads_region(stored, scope)) push(stored, walk, &stack);
+    while (stack && *allowance >= 0) {
+        node *reader = stack;
+        stack = reader->next_in_walk;
+        if (reader == scope.exempt) continue;
+        if (reader->holders > (reader == scope.own)) {
+            /* The writer's own node cannot be moved from under it. */
+            *allowance = reader == scope.own ? -1 : *allowance - node_bytes(reader);
+            if (!keep_for_call(reader) || !LIST_PUSH(held, reader)) return KILN_ERROR_MEMORY;
+            continue;
+        }
+        for (const edge *use = reader->first_user; use; use = use->next) push(use->user, walk, &stack);
+    }
+    return KILN_OK;
+}
+
+static kiln_status detach(node *stored) {
+    node *copy = is_dense(&stored->layout) ? node_allocated(stored->owner, stored->dtype, shape_of(stored))
+                                           : node_copy(stored);
+    if (!copy) return last_status();
+    size_t offset = (size_t)stored->layout.offset * kiln_dtype_size(stored->dtype);
+    TRY(is_pending(copy) ? evaluate(1, &copy)
+                         : copy_buffer(current_stream(stored->owner), copy->as.stored.in->memory, 0,
+                                       stored->as.stored.in->memory, offset, (size_t)node_bytes(stored)));
+    store_node(stored, copy->as.stored.in, &copy->layout);
+    return KILN_OK;
+}
+
+kiln_status clear_readers(storage *of, write_scope scope, int64_t allowance, bool *is_clear) {
+    PUBLIC_CALL;
+    node_list held = {0};
+    if (of->downloads > 0) allowance = -1;
+    kiln_status status = find_readers(of, scope, &allowance, &held);
+    *is_clear = allowance >= 0;
+    for (size_t i = 0; *is_clear && status == KILN_OK && i < held.count; i++)
+        if (held.items[i]->kind == NODE_STORED) status = detach(held.items[i]);
+    if (*is_clear && status == KILN_OK) status = evaluate(held.count, held.items);
+    free(held.items);
+    return status;
+}
+
+kiln_status move_readers_to_copy(node **value) {
+    storage *exposed = (*value)->as.stored.in;
+    size_t bytes = buffer_bytes(exposed->memory);
+    node *own = node_stored(exposed, (*value)->dtype, &(*value)->layout);
+    node *copy = own ? node_allocated(exposed->owner, KILN_U8, &KILN_SHAPE((int64_t)bytes)) : NULL;
+    if (!copy) return last_status();
+    TRY(copy_buffer(current_stream(exposed->owner), copy->as.stored.in->memory, 0, exposed->memory, 0,
+                    bytes));
+    while (own->as.stored.next)
+        store_node(own->as.stored.next, copy->as.stored.in, &own->as.stored.next->layout);
+    replace_held_node(value, own);
+    return KILN_OK;
+}
+
+/* A storage whose readers are larger than it is left alone: evaluating them would only take more memory. */
+void relieve_stale_storage(void) {
+    const storage_census *census = take_storage_census();
+    while (census->first_stale && census->stale_bytes > 2 * census->live_bytes) {
+        storage *stale = census->first_stale;
+        bool is_clear;
+        error_checkpoint before;
+        set_error_checkpoint(&before);
+        excuse_storage(stale);
+        clear_readers(stale, (write_scope){0}, (int64_t)buffer_bytes(stale->memory), &is_clear);
+        return_to_error_checkpoint(&before);
+    }
+}

@@ -1,0 +1,25 @@
+/* Who still needs what a storage holds, and getting them out of the way of a write. */
+#ifndef KILN_SCHEDULE_READERS_H
+#define KILN_SCHEDULE_READERS_H
+
+#include "graph/walk.h"
+
+typedef struct {
+    const node *own;      /* The writer's value, whose one holder does not count. May be NULL. */
+    const layout *region; /* Over the storage, in elements of `own`. NULL is all of it. */
+    const node *exempt;   /* A node that the write itself makes a stored one. May be NULL. */
+} write_scope;
+
+/* If the held nodes that read the region come to at most `allowance` bytes, gives each a storage of its own
+ * and sets `*is_clear`. Otherwise it does nothing. */
+kiln_status clear_readers(storage *of, write_scope scope, int64_t allowance, bool *is_clear);
+
+/* Moves every node of an exposed storage to a copy of it, and gives `*value`, which its caller holds, a new
+ * node on the original. */
+kiln_status move_readers_to_copy(node **value);
+
+/* When old values that only pending nodes read outweigh twice the live ones, evaluates those nodes. It only
+ * saves memory, so a failure is not reported. */
+void relieve_stale_storage(void);
+
+#endif

@@ -1,0 +1,144 @@
+#include "schedule/write.h"
+
+#include "graph/build.h"
+#include "schedule/evaluate.h"
+#include "schedule/readers.h"
+
+enum {
+    /* Each write looks at every node of its storage, so small ones are moved out once there are this many. */
+    CROWDED_STORAGE = 64,
+    CROWD_ALLOWANCE = 1 << 16
+};
+
+static bool is_exposed(const node *value) {
+    return value->kind == NODE_STORED && value->as.stored.in->is_exposed;
+}
+
+static bool is_densely_stored(const node *value) {
+    return value->kind == NODE_STORED && is_dense(&value->layout);
+}
+
+static bool is_elementwise(const node *value) {
+    return value->kind == NODE_APPLY || value->kind == NODE_FUNCTION || value->kind == NODE_PART ||
+           value->kind == NODE_PAIR;
+}
+
+typedef enum { READS_NOTHING, READS_OWN_ELEMENT, READS_OTHER_ELEMENTS } region_use;
+
+static region_use use_by(const node *reader, const node *value, const layout *region, const uint8_t *uses) {
+    if (reader->kind == NODE_STORED) {
+        if (reader->as.stored.in != value->as.stored.in) return READS_NOTHING;
+        if (reader->dtype != value->dtype) return READS_OTHER_ELEMENTS;
+        return same_layout(&reader->layout, region)           ? READS_OWN_ELEMENT
+               : layouts_may_overlap(&reader->layout, region) ? READS_OTHER_ELEMENTS
+                                                              : READS_NOTHING;
+    }
+    int use = READS_NOTHING;
+    for (int i = 0; reader->size > 0 && i < reader->operand_count; i++)
+        use = (int)larger(use, uses[operand_of(reader, i)->number]);
+    return use == READS_OWN_ELEMENT && !is_elementwise(reader) ? READS_OTHER_ELEMENTS : (region_use)use;
+}
+
+/* Whether some element of the source needs another element of the region, which a kernel may have changed. */
+static kiln_status find_hazard(node *source, const node *value, const layout *region, bool *has_hazard) {
+    static node_list graph;
+    static LIST(uint8_t) uses;
+    TRY(list_graph(1, &source, &graph));
+    if (!LIST_RESERVE(&uses, graph.count)) return KILN_ERROR_MEMORY;
+    for (size_t i = 0; i < graph.count; i++)
+        uses.items[i] = (uint8_t)use_by(graph.items[i], value, region, uses.items);
+    *has_hazard = uses.items[source->number] == READS_OTHER_ELEMENTS;
+    return KILN_OK;
+}
+
+static kiln_status thin_out_crowd(const node *value, const node *source) {
+    int count = 0;
+    for (const node *stored = value->as.stored.in->first_node; stored; stored = stored->as.stored.next)
+        count++;
+    bool is_clear;
+    if (count < CROWDED_STORAGE) return KILN_OK;
+    return clear_readers(value->as.stored.in, (write_scope){value, NULL, is_pending(source) ? source : NULL},
+                         larger(node_bytes(value) / 2, CROWD_ALLOWANCE), &is_clear);
+}
+
+/* Whether the source should turn into a view of where it was written, and so drop its inputs. */
+static bool becomes_result(const node *source, const node *value) {
+    return is_pending(source) && !is_exposed(value);
+}
+
+static kiln_status store_in_place(const node *value, const layout *region, node *source, bool has_hazard) {
+    if (has_hazard && !is_pending(source)) source = node_copy(source);
+    if (!source) return last_status();
+    if (has_hazard) TRY(evaluate(1, &source));
+    node *write = node_write(node_stored(value->as.stored.in, value->dtype, region), source, NULL);
+    if (!write) return last_status();
+    TRY(evaluate(1, &write));
+    if (becomes_result(source, value)) store_node(source, value->as.stored.in, region);
+    return KILN_OK;
+}
+
+/* Writes in place if the readers in the way, and a copy of the source if one is needed, are small. */
+static kiln_status try_in_place(node **value, layout region, node *source, bool *is_done) {
+    region.offset += (*value)->layout.offset;
+    storage *in = (*value)->as.stored.in;
+    *is_done =
+        source->kind == NODE_STORED && source->as.stored.in == in && same_layout(&source->layout, &region);
+    if (*is_done) return KILN_OK;
+
+    bool has_hazard;
+    TRY(thin_out_crowd(*value, source));
+    TRY(find_hazard(source, *value, &region, &has_hazard));
+    int64_t allowance = node_bytes(*value) / 2 - (has_hazard && !in->is_exposed ? node_bytes(source) : 0);
+    TRY(clear_readers(in, (write_scope){*value, &region, becomes_result(source, *value) ? source : NULL},
+                      allowance, is_done));
+    if (!*is_done && !in->is_exposed) return KILN_OK;
+    if (!*is_done) TRY(move_readers_to_copy(value));
+    if (has_hazard) TRY(find_hazard(source, *value, &region, &has_hazard));
+    *is_done = true;
+    return store_in_place(*value, &region, source, has_hazard);
+}
+
+static kiln_status replace_with(node **value, node *result) {
+    if (!result) return last_status();
+    TRY(evaluate(1, &result));
+    replace_held_node(value, result);
+    return KILN_OK;
+}
+
+/* One kernel writes the source and the rest of the old value into fresh memory. */
+static kiln_status write_beside(node **value, const layout *region, node *source) {
+    TRY(replace_with(value, node_overlay(*value, region, source)));
+    if (is_pending(source) && source->size >= (*value)->size / 2)
+        store_node(source, (*value)->as.stored.in, region);
+    return KILN_OK;
+}
+
+static kiln_status write_into_copy(node **value, const layout *region, node *source) {
+    node *copy = evaluate_densely(node_copy(*value));
+    if (!copy) return last_status();
+    TRY(store_in_place(copy, region, source, false));
+    replace_held_node(value, copy);
+    return KILN_OK;
+}
+
+kiln_status write_region(node **value, const layout *region, node *source) {
+    if (source->size == 0) return KILN_OK;
+    bool is_whole = source->size == (*value)->size && is_dense(region), is_done = false;
+    bool can_share = is_whole && is_whole_storage(source) && !is_exposed(*value);
+    if (!can_share && is_densely_stored(*value)) TRY(try_in_place(value, *region, source, &is_done));
+    if (is_done) return KILN_OK;
+    if (is_whole) return replace_with(value, is_pending(source) || can_share ? source : node_copy(source));
+    axis_map unused;
+    if (map_onto_box(region, shape_of(*value), &unused)) return write_beside(value, region, source);
+    return write_into_copy(value, region, source);
+}
+
+kiln_status make_exclusive(node **value) {
+    TRY(evaluate(1, value));
+    bool is_clear = false;
+    if (is_dense(&(*value)->layout))
+        TRY(clear_readers((*value)->as.stored.in, (write_scope){*value, &(*value)->layout, NULL},
+                          node_bytes(*value) / 2, &is_clear));
+    if (is_clear) return KILN_OK;
+    return is_exposed(*value) ? move_readers_to_copy(value) : replace_with(value, node_copy(*value));
+}
