@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/heap.h"
 #include "expr/subscripts.h"
+#include "graph/dtype.h"
 
 #include <string.h>
 
@@ -80,13 +81,7 @@ static kiln_status operate(machine *run, const step *at, const kiln_arg *operand
     return apply_to_plain_values(at->as.call.which, operands, result);
 }
 
-/* NumPy's "same_kind" casting allows any cast that does not go down this order. */
-static int kind_rank(kiln_dtype dtype) {
-    enum { BOOLEAN, UNSIGNED, SIGNED, REAL, COMPLEX };
-    if (dtype >= KILN_F16) return dtype >= KILN_C64 ? COMPLEX : REAL;
-    return dtype == KILN_BOOL ? BOOLEAN : dtype >= KILN_U8 ? UNSIGNED : SIGNED;
-}
-
+/* NumPy's "same_kind" casting: the result may narrow, but not go down in kind. */
 static kiln_status augment(machine *run, const step *at, const kiln_arg *operands, kiln_arg *result) {
     TRY(operate(run, at, operands, result));
     if (operands[0].kind != KILN_ARG_ARRAY) return KILN_OK;
@@ -94,7 +89,7 @@ static kiln_status augment(machine *run, const step *at, const kiln_arg *operand
     kiln_array *target = operands[0].as.array, *outcome = result->as.array;
     kiln_dtype to = kiln_dtype_of(target), from = kiln_dtype_of(outcome);
     const char *advice = remedy("Write x = x %s y to make a new array, or convert y first.", spelling);
-    if (kind_rank(from) > kind_rank(to))
+    if (kind_of(from) > kind_of(to))
         return fail(KILN_ERROR_TYPE,
                     cause("'%s=' cannot write a %s result into an array of %s", spelling,
                           kiln_dtype_name(from), kiln_dtype_name(to)),

@@ -3,14 +3,13 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/heap.h"
+#include "graph/dtype.h"
 #include "io/decimal.h"
 #include "kiln.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-
-kiln_dtype parse_dtype(const char *name);
 
 static int item_count(kiln_arg value) {
     return value.kind == KILN_ARG_TUPLE ? value.count : value.kind == KILN_ARG_SLICE ? 3 : 0;
@@ -95,7 +94,7 @@ void kiln_release_result(kiln_arg *result) {
 kiln_status read_integer(kiln_arg value, const char *role, int64_t *integer) {
     if (value.kind == KILN_ARG_ARRAY && kiln_ndim(value.as.array) == 0) {
         kiln_dtype dtype = kiln_dtype_of(value.as.array);
-        if (dtype >= KILN_I8 && dtype <= KILN_U64) return kiln_get_i64(value.as.array, integer);
+        if (is_kind(dtype, KINDS_INTEGER)) return kiln_get_i64(value.as.array, integer);
     }
     if (!is_integer(value))
         return fail(KILN_ERROR_TYPE, cause("%s must be an integer, not %s", role, describe_kind(value)),

@@ -1,6 +1,7 @@
 #include "io/elements.h"
 
 #include "base/floats.h"
+#include "graph/dtype.h"
 #include "io/decimal.h"
 
 #include <inttypes.h>
@@ -9,16 +10,14 @@
 
 enum { PRECISION = 8, INTEGER_CAPACITY = 24 };
 
-static kiln_dtype part_dtype(kiln_dtype dtype) {
-    return dtype == KILN_C64 ? KILN_F32 : dtype == KILN_C128 ? KILN_F64 : dtype;
-}
-
 /* 0 for bools and integers. */
-static int float_part_count(kiln_dtype dtype) { return dtype >= KILN_C64 ? 2 : dtype >= KILN_F16; }
+static int float_part_count(kiln_dtype dtype) {
+    return is_kind(dtype, KINDS_FLOATING) ? part_count(dtype) : 0;
+}
 
 static double float_part(const element_format *format, int64_t index, int part) {
     index = index * float_part_count(format->dtype) + part;
-    switch (part_dtype(format->dtype)) {
+    switch (real_dtype(format->dtype)) {
     case KILN_F16: return f16_to_f32(((const uint16_t *)format->data)[index]);
     case KILN_BF16: return bf16_to_f32(((const uint16_t *)format->data)[index]);
     case KILN_F32: return ((const float *)format->data)[index];
@@ -47,7 +46,7 @@ static int spell_integer(char word[INTEGER_CAPACITY], const element_format *form
 
 /* NumPy makes these comparisons in the array's own type. */
 static bool needs_exponents(const element_format *format, int64_t count, int part) {
-    kiln_dtype dtype = part_dtype(format->dtype);
+    kiln_dtype dtype = real_dtype(format->dtype);
     double least = INFINITY, most = 0;
     for (int64_t i = 0; i < count; i++) {
         double size = fabs(float_part(format, i, part));
@@ -83,7 +82,7 @@ static int tail_width(const float_columns *columns) {
 static void widen(int *width, int least) { *width = (int)larger(*width, least); }
 
 static float_columns choose_columns(const element_format *format, int64_t count, int part) {
-    float_columns columns = {.dtype = part_dtype(format->dtype),
+    float_columns columns = {.dtype = real_dtype(format->dtype),
                              .plus = part ? "+" : "",
                              .scientific = needs_exponents(format, count, part)};
     int word_width = 0;
@@ -150,6 +149,6 @@ void append_lone_element(text *out, const void *data, kiln_dtype dtype) {
     switch (float_part_count(dtype)) {
     case 0: append_element(out, &format, 0); break;
     case 1: append_real(out, float_part(&format, 0, 0), dtype); break;
-    default: append_complex(out, float_part(&format, 0, 0), float_part(&format, 0, 1), part_dtype(dtype));
+    default: append_complex(out, float_part(&format, 0, 0), float_part(&format, 0, 1), real_dtype(dtype));
     }
 }

@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "expr/registry.h"
+#include "graph/dtype.h"
 
 static kiln_arg filled(function_call *call) {
     return kiln_array_arg(call->function.filled(shape_at(call, 0), dtype_at(call, 1)));
@@ -13,7 +14,7 @@ static kiln_arg full(function_call *call) {
 static kiln_arg number_at(function_call *call, int position) {
     kiln_arg value = call->args[position];
     if (is_number(value)) return value;
-    if (value.kind == KILN_ARG_ARRAY && kiln_dtype_of(value.as.array) < KILN_F16)
+    if (value.kind == KILN_ARG_ARRAY && is_kind(kiln_dtype_of(value.as.array), KINDS_EXACT))
         return kiln_integer_arg(integer_at(call, position));
     return kiln_real_arg(real_at(call, position));
 }
