@@ -124,6 +124,10 @@ kiln_status load_registry(void) {
 
 kiln_status fail_on_unknown_function(const char *name) {
     suggestion nearest = {.typed = name};
+    /* The first offer wins a tie, and "sine" more likely means sin than size. */
+    for (int i = 0; i < registry.names.count; i++)
+        if (!strncmp(name, registry.names.items[i], strlen(registry.names.items[i])))
+            offer_name(&nearest, registry.names.items[i]);
     for (int i = 0; i < registry.names.count; i++)
         if (registry.names.items[i][0] != '.') offer_name(&nearest, registry.names.items[i]);
     return fail(KILN_ERROR_NAME, cause("there is no function named '%.100s'", name),
