@@ -195,14 +195,19 @@ static kiln_status apply_to_complexes(operator_id which, const kiln_arg *operand
     return KILN_OK;
 }
 
-static kiln_status concatenate(kiln_arg a, kiln_arg b, kiln_arg *result) {
-    kiln_arg *items = allocate_zeroed((size_t)a.count + (size_t)b.count + 1, sizeof *items);
+/* The tuple a * times + b. */
+static kiln_status join_tuples(kiln_arg a, wide_integer times, kiln_arg b, kiln_arg *result) {
+    wide_integer wanted = a.count * (times > 0 ? times : 0);
+    if (wanted > MOST_TUPLE_ITEMS)
+        return fail(KILN_ERROR_UNSUPPORTED, cause("a tuple would have more than %d items", MOST_TUPLE_ITEMS),
+                    "Make an array instead, with full or broadcast_to.");
+    int repeated = (int)wanted, count = repeated + b.count;
+    kiln_arg *items = allocate_zeroed((size_t)count + 1, sizeof *items);
     if (!items) return KILN_ERROR_MEMORY;
-    for (int i = 0; i < a.count + b.count; i++)
-        items[i] = i < a.count ? a.as.items[i] : b.as.items[i - a.count];
-    kiln_arg joined = tuple_value(items, a.count + b.count);
-    kiln_status status = check_value(joined);
-    if (status == KILN_OK) status = copy_value(joined, kiln_current_scope(), result);
+    for (int i = 0; i < count; i++)
+        items[i] = i < repeated ? a.as.items[i % a.count] : b.as.items[i - repeated];
+    kiln_status status = check_value(tuple_value(items, count));
+    if (status == KILN_OK) status = copy_value(tuple_value(items, count), kiln_current_scope(), result);
     free(items);
     return status;
 }
@@ -224,7 +229,10 @@ kiln_status apply_to_plain_values(operator_id which, const kiln_arg *operands, k
     kiln_arg a = operands[0], b = operands[precedence != UNARY_PRECEDENCE];
     if (precedence == COMPARISON_PRECEDENCE) return compare(which, operands, result);
     if (which == OPERATOR_ADD && a.kind == KILN_ARG_TUPLE && b.kind == KILN_ARG_TUPLE)
-        return concatenate(a, b, result);
+        return join_tuples(a, 1, b, result);
+    for (int side = 0; side < 2 && which == OPERATOR_MULTIPLY; side++)
+        if (operands[side].kind == KILN_ARG_TUPLE && is_integer(operands[!side]))
+            return join_tuples(operands[side], integer_of(operands[!side]), tuple_value(NULL, 0), result);
     if (!is_number(a) || !is_number(b)) return fail_on_kinds(which, operands);
     if (divides_by_zero(which, a, b)) return fail_on_zero_divisor();
     if (a.kind == KILN_ARG_COMPLEX || b.kind == KILN_ARG_COMPLEX || is_complex_root(which, a, b))

@@ -19,6 +19,9 @@ class Command:
         self.folder = folder
         self.device = device
         self.environment = {**os.environ, "KILN_DEVICE": device, "KILN_CACHE_DIR": str(BUILD / "test_cache")}
+        # A sanitizer's own status of 1 would pass for an expected failure.
+        for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
+            self.environment[name] = os.environ.get(name, "") + ":exitcode=99"
 
     def run(self, *words, **options):
         defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "timeout": 300}

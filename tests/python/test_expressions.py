@@ -122,6 +122,7 @@ def test_plain_arithmetic_matches_python(host):
         "(1, 'a') == (1.0, 'a')",
         "~5, -True, 1e16, 1e-5",
     ]
+    texts += ["(1, 2) * 2, 3 * (7,), (1,) * -1, () * 9, () + (1,)", "(1,) * 2.0"]
     expected, failures = [], 0
     for source in texts:
         try:
