@@ -64,7 +64,7 @@ def numpy_value(program):
     names["lgamma"], names["tgamma"] = np.vectorize(math.lgamma), np.vectorize(math.gamma)
     *statements, last = program.split("; ")
     with np.errstate(all="ignore"):
-        exec("\n".join(statements), names)
+        exec("\n".join(statements), names)  # noqa: S102 (Python is the reference)
         return np.asarray(eval(last, names))
 
 
