@@ -10,6 +10,7 @@
 #include "kiln/elementwise.h"
 #include "kiln/errors.h"
 #include "kiln/files.h"
+#include "kiln/manipulation.h"
 #include "kiln/random.h"
 #include "kiln/reductions.h"
 #include "kiln/text.h"

@@ -1,0 +1,104 @@
+#include "array/joining.h"
+
+#include "array/arguments.h"
+#include "graph/walk.h"
+#include "kiln/manipulation.h"
+#include "schedule/evaluate.h"
+
+node *place_part(node *whole, const layout *region, node *part, int64_t count) {
+    if (!whole || !part) return NULL;
+    if (count <= MOST_FUSED_PARTS || part->size == 0) return node_overlay(whole, region, part);
+    /* A call of its own lets go of each write as soon as it has started. */
+    PUBLIC_CALL;
+    node *write = node_write(node_stored(whole->as.stored.in, whole->dtype, region), part, NULL);
+    return write && evaluate(1, &write) == KILN_OK ? whole : NULL;
+}
+
+static kiln_status refuse_misfit(const node *first, const node *other, int number, const char *advice) {
+    return refuse(KILN_ERROR_SHAPE,
+                  cause("array 0 has shape %s, but array %d has shape %s", show_shape(shape_of(first)).text,
+                        number, show_shape(shape_of(other)).text),
+                  advice);
+}
+
+static kiln_status joined_shape(int count, node *const *parts, int axis, kiln_shape *shape) {
+    *shape = *shape_of(parts[0]);
+    for (int i = 1; i < count; i++) {
+        kiln_shape other = *shape_of(parts[i]);
+        other.extents[axis] = shape->extents[axis];
+        if (!same_shape(&other, shape))
+            return refuse_misfit(parts[0], parts[i], i,
+                                 remedy("Give them the same extents on every axis but %d.", axis));
+        shape->extents[axis] += extent_of(parts[i], axis);
+        TRY(check_shape(shape));
+    }
+    return KILN_OK;
+}
+
+node *concatenate(int count, node *const *parts, int axis) {
+    kiln_dtype dtype = KILN_BOOL;
+    device *owner = NULL;
+    for (int i = 0; i < count; i++) {
+        if (!parts[i]) return NULL;
+        dtype = promote(dtype, parts[i]->dtype);
+        if (!owner) owner = parts[i]->owner;
+    }
+    kiln_shape shape;
+    bool is_fused = count <= MOST_FUSED_PARTS;
+    if (joined_shape(count, parts, axis, &shape) || (!is_fused && !owner && current_device(&owner)))
+        return NULL;
+    node *whole =
+        is_fused ? node_broadcast(node_literal(dtype, 0), &shape) : node_allocated(owner, dtype, &shape);
+    layout region = dense_layout(&shape);
+    for (int i = 0; i < count; i++) {
+        region.shape.extents[axis] = extent_of(parts[i], axis);
+        whole = place_part(whole, &region, node_cast(parts[i], dtype), count);
+        region.offset += extent_of(parts[i], axis) * region.strides[axis];
+    }
+    return owner ? node_on(whole, owner) : whole;
+}
+
+static kiln_status read_parts(size_t count, kiln_array *const *arrays, node_list *parts) {
+    if (count == 0 || count > INT32_MAX)
+        return refuse(KILN_ERROR_VALUE, cause("there are %zu arrays to join", count), "Pass at least one.");
+    TRY(require_pointer(arrays, "arrays"));
+    for (size_t i = 0; i < count; i++) {
+        node *part = read_array(arrays[i]);
+        if (!part || !LIST_PUSH(parts, part)) return last_status();
+    }
+    return KILN_OK;
+}
+
+/* Gives every part an axis of extent 1 to be joined along. */
+static kiln_status add_stacking_axis(node_list *parts, int axis) {
+    const node *first = parts->items[0];
+    kiln_shape shape = {.rank = rank_of(first) + 1};
+    TRY(check_shape(&shape));
+    for (int k = 0; k < shape.rank; k++) shape.extents[k] = k == axis ? 1 : extent_of(first, k - (k > axis));
+    for (size_t i = 0; i < parts->count; i++) {
+        if (!same_shape(shape_of(parts->items[i]), shape_of(first)))
+            return refuse_misfit(first, parts->items[i], (int)i, "Stack arrays of one shape.");
+        if (!(parts->items[i] = node_reshape(parts->items[i], &shape))) return last_status();
+    }
+    return KILN_OK;
+}
+
+static kiln_array *join(size_t count, kiln_array *const *arrays, int axis, bool adds_axis) {
+    node_list parts = {0};
+    kiln_status status = read_parts(count, arrays, &parts);
+    if (status == KILN_OK) status = resolve_axis(axis, rank_of(parts.items[0]) + adds_axis, &axis);
+    if (status == KILN_OK && adds_axis) status = add_stacking_axis(&parts, axis);
+    node *joined = status == KILN_OK ? concatenate((int)count, parts.items, axis) : NULL;
+    free(parts.items);
+    return publish(joined);
+}
+
+kiln_array *kiln_concat(size_t count, kiln_array *const *arrays, int axis) {
+    PUBLIC_CALL;
+    return join(count, arrays, axis, false);
+}
+
+kiln_array *kiln_stack(size_t count, kiln_array *const *arrays, int axis) {
+    PUBLIC_CALL;
+    return join(count, arrays, axis, true);
+}
