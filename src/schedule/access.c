@@ -146,3 +146,27 @@ void emit_store(emitter *out, draft_store store) {
     batch all = gather_pieces(out, store.access, store.axes | store.access->depends);
     emit_batch(out->kernel->memory, &all);
 }
+
+void emit_exchange(emitter *out, const term *exchange) {
+    const term *value = exchange->operands[0], *written = exchange->operands[1],
+               *read = exchange->operands[2];
+    size_t bytes =
+        (size_t)exchange->number * (size_t)exchange->part_count * (size_t)ir_type_size(exchange->type);
+    ir_access how = {.buffer = ir_add_buffer(out->b->function, IR_SPACE_SHARED, "tile", bytes),
+                     .type = exchange->type,
+                     .count = 1};
+    point at = {{0}};
+    do
+        for (int part = 0; part < exchange->part_count; part++) {
+            how.offset = part * (int32_t)exchange->number;
+            ir_store(out->b, how, parts_at(out, written, &at)[0], NULL, parts_at(out, value, &at) + part);
+        }
+    while (next_point(out, exchange->bound, &at));
+    ir_barrier(out->b);
+    do
+        for (int part = 0; part < exchange->part_count; part++) {
+            how.offset = part * (int32_t)exchange->number;
+            parts_at(out, exchange, &at)[part] = ir_load(out->b, how, parts_at(out, read, &at)[0], NULL)[0];
+        }
+    while (next_point(out, exchange->depends, &at));
+}

@@ -104,7 +104,7 @@ static int pace_of(const draft *kernel, const variable *of) {
     return (of->depends & variables_of_kind(indices, VARIABLE_STEP)) != 0;
 }
 
-static term *compute_index(draft *kernel, const affine *index) {
+static term *compute_index(draft *kernel, const affine *index, bool is_literal) {
     term_set *terms = &kernel->bound;
     ir_type type = magnitude(index->offset) + index->high - index->low < INT32_MAX ? IR_I32 : IR_I64;
     term *sum = integer(kernel, type, index->offset, NUMBER_OFFSET, index->offset == 0);
@@ -113,17 +113,19 @@ static term *compute_index(draft *kernel, const affine *index) {
             summand next = index->summands[i];
             if (pace_of(kernel, next.variable) != pace) continue;
             term *coefficient = integer(kernel, type, next.coefficient, NUMBER_COEFFICIENT,
-                                        has_literal_coefficient(kernel, next));
+                                        is_literal || has_literal_coefficient(kernel, next));
             term *value = term_convert(terms, type, variable_value(kernel, next.variable));
             sum = term_binary(terms, IR_ADD, sum, term_binary(terms, IR_MULTIPLY, value, coefficient));
         }
     return sum;
 }
 
+term *schedule_value(draft *kernel, const affine *index) { return compute_index(kernel, index, true); }
+
 term *index_value(draft *kernel, const affine *index) {
     while (kernel->index_values.count <= index->id) ARENA_PUSH(kernel->memory, &kernel->index_values, NULL);
     if (!kernel->index_values.items[index->id]) {
-        term *value = compute_index(kernel, index);
+        term *value = compute_index(kernel, index, false);
         kernel->index_values.items[index->id] = value;
     }
     return kernel->index_values.items[index->id];

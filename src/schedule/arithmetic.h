@@ -7,6 +7,8 @@
 
 /* An i32 if every partial sum fits in one, otherwise an i64. */
 term *index_value(draft *kernel, const affine *index);
+/* The same, for an index that owes nothing to the data's shape, so that all of its numbers are constants. */
+term *schedule_value(draft *kernel, const affine *index);
 /* 0 <= index < bound. */
 term *index_is_within(draft *kernel, const affine *index, int64_t bound);
 

@@ -9,6 +9,7 @@ typedef struct {
     term_list live;
     const affine **variables; /* By the id of a logical variable. */
     term **terms;             /* By the id of a logical term. */
+    const affine **crosswise_variables;
 } binder;
 
 /* The recursion is as deep as the expression, which expansion limits. */
@@ -79,13 +80,14 @@ static void bind_span(binder *in, span *of, const affine *group, const affine *l
     int64_t row = (int64_t)of->lanes * of->vector, tile = row * of->unroll;
     of->own = 0;
     of->step = NULL;
-    const affine *position =
-        affine_sum(indices, own_digit(in, of, VARIABLE_STEP, of->steps, tile), group, of->steps, 0);
+    of->group = group;
+    const affine *position = own_digit(in, of, VARIABLE_STEP, of->steps, tile);
     position =
         affine_sum(indices, own_digit(in, of, VARIABLE_UNROLLED, of->unroll, row), position, of->unroll, 0);
     position = affine_sum(indices, lane, position, of->lanes, 0);
-    position =
+    of->within_group =
         affine_sum(indices, own_digit(in, of, VARIABLE_UNROLLED, of->vector, 1), position, of->vector, 0);
+    position = affine_sum(indices, of->within_group, group, of->steps * tile, 0);
     bind_axes(in, &of->axes, position);
     of->is_valid = index_is_within(in->kernel, position, size_of(&of->axes));
     of->is_first_lane = index_is_within(in->kernel, lane, 1);
@@ -96,6 +98,18 @@ static const affine *take_digit(binder *in, const affine **number, int64_t exten
     const affine *digit = *number;
     if (!is_last) affine_divide(in->indices, *number, extent, number, &digit);
     return digit;
+}
+
+static void bind_crosswise(binder *in, const affine *thread) {
+    draft *kernel = in->kernel;
+    binder crosswise = *in;
+    crosswise.variables = in->crosswise_variables =
+        arena_copy(kernel->memory, in->variables, kernel->logical.indices.variable_count * sizeof(affine *));
+    for (int i = 1; i >= 0; i--) {
+        span *next = kernel->crosswise[i];
+        bind_span(&crosswise, next, kernel->grid.items[i]->group,
+                  take_digit(in, &thread, next->lanes, false));
+    }
 }
 
 static void bind_grid(binder *in) {
@@ -111,17 +125,19 @@ static void bind_grid(binder *in) {
      * one, need no kernel of their own. */
     const affine *group =
         affine_variable(in->indices, new_variable(in->indices, VARIABLE_GROUP, kernel->group_count + 1));
-    const affine *thread =
-        affine_variable(in->indices, new_variable(in->indices, VARIABLE_THREAD, kernel->group_size));
+    const affine *thread = affine_variable(in->indices,
+                                           new_variable(in->indices, VARIABLE_THREAD, kernel->group_size)),
+                 *lanes = thread;
     int last = kernel->grid.count - 1;
     if (kernel->grid.items[last] == kernel->columns && kernel->columns->groups == 1) last--;
     for (int i = 0; i < kernel->grid.count; i++) {
         span *next = kernel->grid.items[i];
         const affine *digit =
             i > last ? affine_constant(in->indices, 0) : take_digit(in, &group, next->groups, i == last);
-        bind_span(in, next, digit, take_digit(in, &thread, next->lanes, false));
+        bind_span(in, next, digit, take_digit(in, &lanes, next->lanes, false));
         if (next == kernel->columns && kernel->split_axis) in->variables[kernel->split_axis->id] = digit;
     }
+    if (kernel->crosswise_loads.count > 0) bind_crosswise(in, thread);
 }
 
 /* `guard`, and that the point is within every span that has one of `axes`. */
@@ -142,6 +158,38 @@ static term *bind_access(binder *in, term access, variable_set axes) {
     access.operand_count++;
     access.operands = operands;
     return make_term(&kernel->bound, access);
+}
+
+static term *place_in_tile(binder *in, span *const *sides, int64_t pitch) {
+    return schedule_value(in->kernel,
+                          affine_sum(in->indices, sides[1]->within_group, sides[0]->within_group, pitch, 0));
+}
+
+static term *bind_crosswise_load(binder *in, term load) {
+    draft *kernel = in->kernel;
+    binder crosswise = *in;
+    crosswise.variables = in->crosswise_variables;
+    term *guard = term_and(&kernel->bound, kernel->crosswise[0]->is_valid, kernel->crosswise[1]->is_valid);
+    load.operands[GUARD_OPERAND] = guard;
+    variable_set others =
+        kernel->row_set & ~set_of(&kernel->crosswise[0]->axes) & ~set_of(&kernel->crosswise[1]->axes);
+    /* A pitch that is an odd number of words spreads both the rows and the columns over the banks. */
+    int64_t pitch = kernel->crosswise[1]->within_group->high + 1 + divide_up(4, ir_type_size(load.type));
+    term *operands[] = {bind_access(&crosswise, load, others), place_in_tile(in, kernel->crosswise, pitch),
+                        place_in_tile(in, kernel->grid.items, pitch)};
+    return make_term(&kernel->bound, (term){.kind = TERM_EXCHANGE,
+                                            .type = load.type,
+                                            .part_count = load.part_count,
+                                            .number = pitch * (kernel->crosswise[0]->within_group->high + 1),
+                                            .bound = kernel->crosswise[0]->own | kernel->crosswise[1]->own,
+                                            .operand_count = 3,
+                                            .operands = operands});
+}
+
+static term *bind_load(binder *in, const term *logical, term load) {
+    for (int i = 0; i < in->kernel->crosswise_loads.count; i++)
+        if (in->kernel->crosswise_loads.items[i] == logical) return bind_crosswise_load(in, load);
+    return bind_access(in, load, logical->depends);
 }
 
 static term *bind_reduction(binder *in, term reduce) {
@@ -173,7 +221,7 @@ static term *bind_term(binder *in, const term *logical) {
     case TERM_INDEX:
         return term_convert(&kernel->bound, IR_I64, index_value(kernel, bind_index(in, logical->index)));
     case TERM_WITHIN: return index_is_within(kernel, bind_index(in, logical->index), logical->number);
-    case TERM_LOAD: return bind_access(in, copy, logical->depends);
+    case TERM_LOAD: return bind_load(in, logical, copy);
     case TERM_REDUCE: return bind_reduction(in, copy);
     case TERM_CHECK: copy.operands[1] = with_validity(in, copy.operands[1], logical->depends); break;
     default: break;
@@ -205,9 +253,12 @@ static binder begin_binding(draft *kernel) {
     kernel->bound = (term_set){.indices.memory = memory};
     kernel->bound_stores = (store_list){0};
     kernel->index_values.count = 0;
-    return (binder){kernel, &kernel->bound.indices, live_terms(kernel),
+    return (binder){kernel,
+                    &kernel->bound.indices,
+                    live_terms(kernel),
                     NEW_ARRAY(memory, const affine *, (size_t)kernel->logical.indices.variable_count),
-                    NEW_ARRAY(memory, term *, (size_t)kernel->logical.terms.count)};
+                    NEW_ARRAY(memory, term *, (size_t)kernel->logical.terms.count),
+                    NULL};
 }
 
 static void bind_terms(binder *in) {

@@ -38,7 +38,8 @@ typedef struct span {
     /* Set by binding. */
     int lane_shift; /* Where its lanes start among the bits of a thread's number. */
     variable *step;
-    variable_set own; /* Its step and unrolled variables. */
+    variable_set own;                   /* Its step and unrolled variables. */
+    const affine *group, *within_group; /* The highest digit, and all the others. */
     term *is_valid, *is_first_lane;
 } span;
 
@@ -64,6 +65,10 @@ typedef struct {
 
     /* Set by mapping. Earlier spans take the lower digits of thread and group numbers. */
     ARENA_LIST(span *) grid;
+    /* A load that runs across the first two spans' tile is made with these lanes instead, which follow its
+     * own contiguous axis, and its values are exchanged through shared memory. */
+    span *crosswise[2];
+    ARENA_LIST(const term *) crosswise_loads;
     /* When the columns are split among groups: which of those groups, as an axis. */
     variable *split_axis;
 

@@ -90,6 +90,8 @@ static void emit_term(emitter *out, const term *of) {
     new_values(out, of);
     if (of->kind == TERM_LOAD) {
         emit_load(out, of);
+    } else if (of->kind == TERM_EXCHANGE) {
+        emit_exchange(out, of);
     } else if (of->kind == TERM_REDUCE) {
         emit_unrolled_fold(out, of);
     } else {

@@ -55,6 +55,7 @@ store_list take_early_stores(emitter *out, const span *over, root_list *roots);
 
 /* access.c */
 void emit_load(emitter *out, const term *load);
+void emit_exchange(emitter *out, const term *exchange);
 void emit_store(emitter *out, draft_store store);
 
 /* fold.c */

@@ -25,6 +25,8 @@ typedef enum {
     /* Only after binding, when a load's or store's second operand is the part of `index` that is not fixed.
      */
     TERM_VARIABLE, /* The free variable whose bit is `number`. */
+    TERM_EXCHANGE, /* Operands: a value, where it goes among `number` in shared memory, and which comes back.
+                    */
     TERM_NUMBER    /* An argument whose bits, `number`, are known when planning. `where` is its purpose. */
 } term_kind;
 

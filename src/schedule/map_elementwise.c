@@ -1,0 +1,151 @@
+/* The mapping of a kernel in which no threads reduce together. */
+#include "schedule/mapper.h"
+
+enum {
+    TILE_BYTES = 16 << 10, /* Of shared memory, for all of a kernel's crosswise loads. */
+    TILE_ELEMENTS = 4096,
+    MOST_CROSSWISE_LOADS = 4,
+    BLOCK_LANES = 64, /* Along the rows of a block. */
+    BLOCK_ROWS = 4,   /* For each thread. */
+    SHORTEST_BLOCK_ROW = 96,
+    CACHED_BYTES = 4 << 20 /* An operand up to this size stays in cache between its uses. */
+};
+
+static axis_list take_axis(axis_list *from, const variable *taken) {
+    axis_list alone = {0}, rest = {0};
+    for (int i = 0; i < from->count; i++) {
+        axis_list *into = from->items[i] == taken ? &alone : &rest;
+        into->items[into->count++] = from->items[i];
+    }
+    *from = rest;
+    return alone;
+}
+
+static variable *stored_axis(const mapper *map) {
+    for (int i = 0; i < map->data.streams.count; i++)
+        if (map->data.streams.items[i].access->kind == TERM_STORE) return map->data.streams.items[i].nearest;
+    return NULL;
+}
+
+/* Whether a load is contiguous along another axis than the stores, yet moves along theirs too. */
+static bool runs_crosswise(const mapper *map, const stream_of_data *tested, const variable *stored) {
+    const term *load = tested->access;
+    variable_set axes =
+        map->kernel->row_set & variables_of_kind(&map->kernel->logical.indices, VARIABLE_AXIS);
+    return load->kind == TERM_LOAD && is_heavy(&map->data, tested) && tested->nearest != stored &&
+           tested->stride < 32 && (load->depends & stored->depends) && !(load->depends & ~axes) &&
+           load->index->depth == 0 && is_true(load->operands[GUARD_OPERAND]);
+}
+
+/* Lists the crosswise loads of one axis, and returns that axis. */
+static variable *find_crosswise_loads(mapper *map, const variable *stored, int *bytes) {
+    draft *kernel = map->kernel;
+    variable *loaded = NULL;
+    *bytes = 0;
+    for (int i = 0;
+         stored && i < map->data.streams.count && kernel->crosswise_loads.count < MOST_CROSSWISE_LOADS; i++) {
+        const stream_of_data *next = &map->data.streams.items[i];
+        if (!runs_crosswise(map, next, stored) || (loaded && next->nearest != loaded)) continue;
+        loaded = next->nearest;
+        *bytes += next->element_bytes;
+        ARENA_PUSH(kernel->memory, &kernel->crosswise_loads, next->access);
+    }
+    return loaded;
+}
+
+/* Covers a tile with lanes that run along `fast` first. */
+static void cover_tile(mapper *map, const axis_list *fast, int fast_side, const axis_list *slow,
+                       int slow_side, span **along_fast, span **along_slow) {
+    int per_thread = fast_side * slow_side / GROUP_SIZE;
+    int vector = (int)smaller(smaller(dividing_vector(map, fast, size_of(fast)), per_thread), fast_side);
+    int lanes = clamped(smaller(fast_side / vector, 64), GROUP_SIZE / slow_side, GROUP_SIZE);
+    *along_fast = make_rows(map, fast, fast_side / vector / lanes, lanes, vector);
+    *along_slow = make_rows(map, slow, slow_side * lanes / GROUP_SIZE, GROUP_SIZE / lanes, 1);
+}
+
+/* A tile is square unless an axis is too short to fill its side. */
+static void map_tiles(mapper *map, axis_list axes, const variable *stored, const variable *loaded,
+                      int bytes) {
+    axis_list across = take_axis(&axes, stored), down = take_axis(&axes, loaded);
+    int elements = clamped(
+        smaller(power_of_two_above(TILE_BYTES / bytes + 1) / 2, (int64_t)GROUP_SIZE * affordable_copies(map)),
+        2 * GROUP_SIZE, TILE_ELEMENTS);
+    int down_side = (int)smaller(power_of_two_above(loaded->extent), elements >= 64 * 64 ? 64 : 32);
+    int across_side = (int)smaller(power_of_two_above(stored->extent), elements / down_side);
+    down_side = elements / across_side;
+
+    span *along_across, *along_down, **crosswise = map->kernel->crosswise;
+    cover_tile(map, &across, across_side, &down, down_side, &along_across, &along_down);
+    cover_tile(map, &down, down_side, &across, across_side, &crosswise[1], &crosswise[0]);
+    add_to_grid(map, along_across);
+    add_to_grid(map, along_down);
+    if (axes.count) add_to_grid(map, make_rows(map, &axes, 1, 1, 1));
+}
+
+/* Whether some load is not simply the next stretch of memory for the next stretch of the output. */
+static int count_gapped_loads(const mapper *map, const variable *outer, const variable *inner) {
+    int count = 0;
+    for (int i = 0; i < map->data.streams.count; i++) {
+        const stream_of_data *next = &map->data.streams.items[i];
+        const affine *index = next->access->index;
+        bool is_whole = next->bytes * 2 > map->data.largest_bytes;
+        count += is_whole && (coefficient_of(index, outer) != coefficient_of(index, inner) * inner->extent ||
+                              !is_true(next->access->operands[GUARD_OPERAND]));
+    }
+    return count;
+}
+
+static bool repeats_large_operand(const mapper *map, const variable *outer, const variable *inner) {
+    for (int i = 0; i < map->data.streams.count; i++) {
+        const stream_of_data *next = &map->data.streams.items[i];
+        if (next->bytes > CACHED_BYTES && next->nearest == inner && !(next->access->depends & outer->depends))
+            return true;
+    }
+    return false;
+}
+
+/* A group takes a block of several rows, so that what neighbouring rows share is read from memory once: the
+ * rows above and below in a stencil, or an operand that is broadcast along them. */
+static void map_blocks(mapper *map, axis_list axes, bool are_rows_first) {
+    axis_list inner = take_axis(&axes, innermost(&axes));
+    int vector = dividing_vector(map, &inner, size_of(&inner));
+    int rows = clamped(smaller(affordable_copies(map), 8) / vector, 1, BLOCK_ROWS);
+    int lanes =
+        are_rows_first ? GROUP_SIZE : clamped(power_of_two_above(size_of(&inner) / vector), 16, BLOCK_LANES);
+    span *along = make_rows(map, &inner, 1, lanes, vector),
+         *down = make_rows(map, &axes, rows, GROUP_SIZE / lanes, 1);
+    add_to_grid(map, are_rows_first ? down : along);
+    add_to_grid(map, are_rows_first ? along : down);
+}
+
+/* A vector that crosses the end of a row is only wide where the next row follows at once. */
+static void map_flat(mapper *map, const axis_list *axes, bool has_gaps) {
+    int vector = has_gaps ? dividing_vector(map, axes, innermost(axes)->extent) : vector_for(map, axes);
+    int unroll = unroll_for(map, set_of(axes), vector, BYTES_IN_FLIGHT,
+                            vector == 1   ? 8
+                            : vector == 2 ? 4
+                                          : 2);
+    add_to_grid(map, make_rows(map, axes, unroll, GROUP_SIZE, vector));
+}
+
+void map_elementwise(mapper *map) {
+    axis_list axes = ordered_axes(map, map->kernel->row_set);
+    int64_t size = size_of(&axes), subgroup = map->kernel->abilities->target.subgroup_width;
+    /* Small work is quickest, to compile and to run, with a thread for each element. */
+    if (size <= map->wanted_threads / 2) {
+        add_to_grid(map, make_rows(map, &axes, 1, size <= subgroup ? (int)subgroup : GROUP_SIZE, 1));
+        return;
+    }
+    int bytes;
+    variable *stored = stored_axis(map), *loaded = find_crosswise_loads(map, stored, &bytes);
+    variable *inner = innermost(&axes), *outer = axes.count > 1 ? axes.items[axes.count - 2] : NULL;
+    int gapped = outer ? count_gapped_loads(map, outer, inner) : 0;
+    if (loaded)
+        map_tiles(map, axes, stored, loaded, bytes);
+    else if (outer && repeats_large_operand(map, outer, inner))
+        map_blocks(map, axes, true);
+    else if (gapped >= 3 && inner->extent >= SHORTEST_BLOCK_ROW)
+        map_blocks(map, axes, false);
+    else
+        map_flat(map, &axes, gapped > 0);
+}

@@ -1,0 +1,133 @@
+/* The mapping of a kernel whose threads reduce across its columns together. */
+#include "schedule/mapper.h"
+
+enum {
+    LONGEST_SMALL_AXIS = 8, /* An innermost row axis up to this is unrolled. */
+    KEPT_ELEMENTS = 16,     /* Of a row, in each thread's registers, between the stages of a kernel. */
+    MOST_KEPT_ELEMENTS = 32,
+    LOOP_BYTES_IN_FLIGHT = 64,
+    MOST_LOOP_UNROLL = 16,
+    LEAST_SPLIT_ELEMENTS = 32, /* For each thread, or a second kernel costs more than it saves. */
+    SPLIT_GROUPS_PER_PROCESSOR = 32,
+    HEAVY_BODY = 32, /* Instructions for each element from which arithmetic, not memory, sets the pace. */
+    SHARING_ROWS =
+        2 /* For each thread of a heavy kernel, so that they share what is loaded along the columns. */
+};
+
+static int64_t column_turns(const span *columns) {
+    return divide_up(size_of(&columns->axes), (int64_t)columns->lanes * columns->vector);
+}
+
+/* Whether a thread's whole share of a row is unrolled, which keeps it in registers from stage to stage. */
+static bool is_row_kept(const mapper *map, int row_points) {
+    const span *columns = map->kernel->columns;
+    int most = has_several_stages(map->kernel)
+                   ? clamped(affordable_copies(map), KEPT_ELEMENTS + KEPT_ELEMENTS / 4, MOST_KEPT_ELEMENTS)
+                   : (int)smaller(affordable_copies(map), 8 * columns->vector);
+    return column_turns(columns) == 1 || column_turns(columns) * columns->vector * row_points <= most;
+}
+
+/* Chooses the loop over the columns, given their lanes and vector, and splits it if there are few `groups`.
+ */
+static void map_column_loop(mapper *map, int64_t groups, int row_points, bool can_split) {
+    span *columns = map->kernel->columns;
+    int64_t turns = column_turns(columns), processors = map->kernel->abilities->processor_count;
+    if (is_row_kept(map, row_points)) {
+        columns->unroll = (int)turns;
+        return;
+    }
+    int unroll = unroll_for(map, set_of(&columns->axes), columns->vector * row_points, LOOP_BYTES_IN_FLIGHT,
+                            MOST_LOOP_UNROLL);
+    columns->unroll = (int)smaller(unroll, power_of_two_above(turns));
+    int64_t steps = divide_up(turns, columns->unroll);
+    bool is_device_idle = groups < processors * (has_several_stages(map->kernel) ? 1 : 8);
+    if (can_split && is_device_idle && turns * columns->vector >= 2 * LEAST_SPLIT_ELEMENTS)
+        columns->groups = smaller(divide_up(processors * SPLIT_GROUPS_PER_PROCESSOR, groups),
+                                  turns * columns->vector / LEAST_SPLIT_ELEMENTS);
+    columns->steps = divide_up(steps, columns->groups);
+    columns->groups = divide_up(steps, columns->steps);
+}
+
+static int lanes_for_columns(const mapper *map, int64_t rows, int64_t vectors, int vector) {
+    const device_abilities *abilities = map->kernel->abilities;
+    if (has_several_stages(map->kernel)) {
+        int64_t kept = larger(1, clamped(affordable_copies(map), 4, KEPT_ELEMENTS) / vector);
+        int64_t lanes = power_of_two_above(divide_up(vectors, kept + kept / 4));
+        return clamped(lanes, clamped(power_of_two_above(vectors) / 4, 1, 4),
+                       smaller(1024, abilities->max_group_size));
+    }
+    int lanes = clamped(power_of_two_above(divide_up(vectors, 5)), 1, abilities->target.subgroup_width);
+    int64_t wanted = map->wanted_threads * (map->data.cost >= HEAVY_BODY ? 1 : 8);
+    while (lanes < GROUP_SIZE && vectors >= 4 * (int64_t)lanes && rows * lanes < wanted) lanes *= 2;
+    return lanes;
+}
+
+/* Neighbouring threads take neighbouring columns. */
+static void map_along_columns(mapper *map, const axis_list *rows, bool can_split) {
+    span *columns = map->kernel->columns;
+    int64_t count = size_of(&columns->axes), row_count = size_of(rows);
+    columns->vector =
+        row_count > 1 ? dividing_vector(map, &columns->axes, count) : vector_for(map, &columns->axes);
+    columns->lanes = lanes_for_columns(map, row_count, divide_up(count, columns->vector), columns->vector);
+    int least_lanes = map->kernel->abilities->target.subgroup_width / columns->lanes;
+    int row_lanes = clamped(row_count == 1 ? least_lanes : GROUP_SIZE / columns->lanes, 1, GROUP_SIZE),
+        row_unroll = 1;
+    if (is_row_kept(map, 1) && row_count * columns->lanes >= 2 * map->wanted_threads)
+        row_unroll =
+            unroll_for(map, set_of(rows), (int)column_turns(columns) * columns->vector, BYTES_IN_FLIGHT, 4);
+
+    span *along_rows = make_rows(map, rows, row_unroll, row_lanes, 1);
+    add_to_grid(map, columns);
+    add_to_grid(map, along_rows);
+    map_column_loop(map, along_rows->groups, 1, can_split);
+}
+
+/* Neighbouring threads take neighbouring rows, and share a row's columns only as far as work is short. */
+static void map_along_rows(mapper *map, const axis_list *rows, bool can_split) {
+    span *columns = map->kernel->columns;
+    bool is_heavy_body = map->data.cost >= HEAVY_BODY;
+    int vector = is_heavy_body ? 1 : dividing_vector(map, rows, innermost(rows)->extent);
+    int unroll = is_heavy_body && size_of(rows) >= SHARING_ROWS * map->wanted_threads
+                     ? (int)smaller(SHARING_ROWS, affordable_copies(map))
+                     : 1;
+    int64_t threads = divide_up(size_of(rows), (int64_t)vector * unroll);
+    int most_lanes = clamped(power_of_two_above(size_of(&columns->axes)) / 8, 1, GROUP_SIZE),
+        row_lanes = GROUP_SIZE;
+    while (GROUP_SIZE / row_lanes < most_lanes &&
+           (row_lanes / 2 >= threads ||
+            (row_lanes > 32 && threads * (GROUP_SIZE / row_lanes) < map->wanted_threads)))
+        row_lanes /= 2;
+    columns->lanes = GROUP_SIZE / row_lanes;
+
+    span *along_rows = make_rows(map, rows, unroll, row_lanes, vector);
+    add_to_grid(map, along_rows);
+    add_to_grid(map, columns);
+    map_column_loop(map, along_rows->groups, vector * unroll, can_split);
+}
+
+/* With an innermost axis of 3, a thread that takes all of it reads whole cache lines and shares its work. */
+static void unroll_small_rows(mapper *map) {
+    algebra *indices = &map->kernel->logical.indices;
+    axis_list rows = ordered_axes(map, map->kernel->row_set);
+    variable *small = innermost(&rows);
+    bool has_unrolled_rows = map->kernel->row_set & variables_of_kind(indices, VARIABLE_UNROLLED);
+    if (!small || small->extent > LONGEST_SMALL_AXIS || has_unrolled_rows ||
+        map->kernel->has_varying_extents || small->extent > affordable_copies(map) ||
+        bytes_along(&map->data, small->depends) == 0)
+        return;
+    small->kind = VARIABLE_UNROLLED;
+    map->data = survey_traffic(map->kernel);
+}
+
+void map_reduction(mapper *map, bool can_split) {
+    draft *kernel = map->kernel;
+    unroll_small_rows(map);
+    axis_list rows = ordered_axes(map, kernel->row_set),
+              columns = ordered_axes(map, set_of(&kernel->column_axes));
+    kernel->columns->axes = columns;
+    kernel->columns->groups = kernel->columns->steps = 1;
+    if (bytes_along(&map->data, set_of(&rows)) > bytes_along(&map->data, set_of(&columns)))
+        map_along_rows(map, &rows, can_split);
+    else
+        map_along_columns(map, &rows, can_split);
+}

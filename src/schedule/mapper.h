@@ -1,0 +1,46 @@
+/* What the two kinds of mapping share. */
+#ifndef KILN_SCHEDULE_MAPPER_H
+#define KILN_SCHEDULE_MAPPER_H
+
+#include "schedule/mapping.h"
+#include "schedule/traffic.h"
+
+enum {
+    GROUP_SIZE = 256,
+    CODE_BUDGET = 640,   /* Instructions that unrolling may grow a kernel's body to. */
+    BYTES_IN_FLIGHT = 32 /* What a thread should load before it waits, to hide memory's latency. */
+};
+
+typedef struct {
+    draft *kernel;
+    traffic data;
+    int64_t wanted_threads; /* To fill the device. */
+} mapper;
+
+static inline int64_t power_of_two_above(int64_t value) {
+    return value <= 1 ? 1 : (int64_t)2 << (63 - __builtin_clzll((uint64_t)value - 1));
+}
+static inline int clamped(int64_t value, int64_t least, int64_t most) {
+    return (int)larger(least, smaller(value, most));
+}
+static inline variable *innermost(const axis_list *axes) {
+    return axes->count ? axes->items[axes->count - 1] : NULL;
+}
+
+/* The axes of the set that are not unrolled, with the one that data is most contiguous along last. */
+axis_list ordered_axes(const mapper *map, variable_set set);
+/* How many copies of the kernel's body the code budget allows, as a power of two. */
+int affordable_copies(const mapper *map);
+/* The vector that makes accesses along the innermost axis wide; and the widest that divides `extent`. */
+int vector_for(const mapper *map, const axis_list *axes);
+int dividing_vector(const mapper *map, const axis_list *axes, int64_t extent);
+/* How many times to repeat `points` points, along `axes`, so that enough loads are in flight. */
+int unroll_for(const mapper *map, variable_set axes, int points, int bytes_in_flight, int most);
+
+span *make_rows(mapper *map, const axis_list *axes, int unroll, int lanes, int vector);
+void add_to_grid(mapper *map, span *added);
+
+void map_elementwise(mapper *map);
+void map_reduction(mapper *map, bool can_split);
+
+#endif
