@@ -1,7 +1,8 @@
-"""Runs the command in KILN_BUILD on each device in KILN_TEST_DEVICES."""
+"""Runs the command and the library in KILN_BUILD on each device in KILN_TEST_DEVICES."""
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,10 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("KILN_BUILD", ROOT / "build")).resolve()
 DEVICES = os.environ.get("KILN_TEST_DEVICES", "cpu,sim").split(",")
+
+os.environ.setdefault("KILN_LIBRARY", str(BUILD / "libkiln.so"))
+os.environ.setdefault("KILN_CACHE_DIR", str(BUILD / "test_cache"))
+sys.path.insert(0, str(ROOT / "python"))
 
 
 class Command:
@@ -60,6 +65,15 @@ class Command:
 @pytest.fixture(params=DEVICES)
 def kiln(request, tmp_path):
     return Command(tmp_path, request.param)
+
+
+@pytest.fixture(params=DEVICES)
+def xp(request):
+    """The Python package, creating its arrays on each device in turn."""
+    import kiln_array
+
+    with kiln_array.on_device(request.param):
+        yield kiln_array
 
 
 @pytest.fixture

@@ -1,0 +1,367 @@
+"""The array: a handle that Python owns."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+import operator
+import sys
+from collections.abc import Callable, Iterator
+from struct import Struct
+from typing import Any, NoReturn
+
+from . import _calls, _host, _library, _values
+from ._dtypes import BY_CODE, DType
+from ._errors import check
+from ._registry import make_method
+
+API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+_STYLE_STR, _STYLE_REPR = 0, 1
+_unpack_handle = Struct("8xQ8x").unpack
+_new = object.__new__
+
+Operator = Callable[["Array", object], "Array"]
+
+
+def _unary(function: bytes) -> Callable[[Array], Array]:
+    def apply(self: Array, /) -> Any:
+        return _calls.call_encoded(function, 1, self._arg)
+
+    return apply
+
+
+def _binary(function: bytes, is_reflected: bool = False) -> Operator:
+    call_encoded = _calls.call_encoded
+    pack_integer, pack_real = _values.SIGNED_ARG.pack, _values.REAL_ARG.pack
+    integer, real, largest = _values.INTEGER, _values.REAL, _values.INT64_MAX
+
+    def apply(self: Array, other: Any, /) -> Any:
+        kind = type(other)
+        if kind is Array:
+            arg = other._arg
+        elif kind is float:
+            arg = pack_real(real, 0, other)
+        elif kind is int and -largest <= other <= largest:
+            arg = pack_integer(integer, 0, other)
+        else:
+            return _apply_slowly(function, self, other, is_reflected)
+        return call_encoded(function, 2, arg + self._arg if is_reflected else self._arg + arg)
+
+    return apply
+
+
+def _apply_slowly(function: bytes, x: Array, other: object, is_reflected: bool) -> Any:
+    if other is None or other is Ellipsis or isinstance(other, (str, slice, type, DType)):
+        return NotImplemented
+    try:
+        return _calls.call(function, (other, x) if is_reflected else (x, other), are_operands=True)
+    except _values.NotAValueError:
+        return NotImplemented
+
+
+def _operators(function: bytes, spelling: bytes) -> tuple[Operator, Operator, Operator]:
+    """An operator, its reflection and its in-place form."""
+    statement = b"$1 " + spelling + b"= $2"
+
+    def update(self: Array, other: object, /) -> Array:
+        _calls.execute(statement, function, self, other, are_operands=True)
+        return self
+
+    return _binary(function), _binary(function, is_reflected=True), update
+
+
+def _subscript(entry: object) -> object:
+    """Within an index a list is an array, of integers if it is empty; only a tuple spans axes."""
+    if not isinstance(entry, (list, tuple, range)):
+        return entry
+    array = _calls.call(b"asarray", (entry,))
+    return array if array.size else array.astype(int)
+
+
+def _index(key: object) -> object:
+    return tuple(map(_subscript, key)) if isinstance(key, tuple) else _subscript(key)
+
+
+class Array:
+    """An array on a device. Make one with asarray, zeros, arange and the like."""
+
+    __slots__ = ("__weakref__", "_arg", "_handle")
+    _arg: bytes  # The handle as a kiln_arg.
+    _handle: int
+
+    # Makes NumPy's operators leave `ndarray + Array` to this class.
+    __array_priority__ = 100.0
+
+    def __new__(cls, *args: object, **keywords: object) -> NoReturn:
+        raise TypeError("an Array is not made directly\nUse kiln_array.asarray, zeros or empty.")
+
+    # The default keeps kiln_free within reach while the interpreter empties modules at exit.
+    def __del__(self, free: Callable[[int], None] = _library.kiln_free) -> None:
+        free(self._handle)
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> Any:
+        if api_version is not None and api_version not in API_VERSIONS:
+            raise ValueError(f"array API version {api_version!r} is not one of {', '.join(API_VERSIONS)}")
+        return sys.modules["kiln_array"]
+
+    # ---- Attributes ----
+
+    @property
+    def dtype(self) -> DType:
+        return BY_CODE[_library.kiln_dtype_of(self._handle)]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        shape = _library.kiln_shape_of(self._handle)
+        return tuple(shape.extents[: shape.rank])
+
+    @property
+    def device(self) -> str:
+        name: bytes = _library.kiln_device_of(self._handle)
+        return name.decode()
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def itemsize(self) -> int:
+        return self.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.itemsize
+
+    @property
+    def T(self) -> Array:
+        return self.transpose()
+
+    @property
+    def mT(self) -> Array:
+        return adopted(b"matrix_transpose", self)
+
+    @property
+    def real(self) -> Array:
+        return adopted(b"real", self)
+
+    @property
+    def imag(self) -> Array:
+        return adopted(b"imag", self)
+
+    # ---- Operators ----
+
+    __abs__ = _unary(b"abs")
+    __invert__ = _unary(b"bitwise_invert")
+    __neg__ = _unary(b"negative")
+    __pos__ = _unary(b"positive")
+
+    __add__, __radd__, __iadd__ = _operators(b"add", b"+")
+    __and__, __rand__, __iand__ = _operators(b"bitwise_and", b"&")
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators(b"floor_divide", b"//")
+    __lshift__, __rlshift__, __ilshift__ = _operators(b"bitwise_left_shift", b"<<")
+    __matmul__, __rmatmul__, __imatmul__ = _operators(b"matmul", b"@")
+    __mod__, __rmod__, __imod__ = _operators(b"remainder", b"%")
+    __mul__, __rmul__, __imul__ = _operators(b"multiply", b"*")
+    __or__, __ror__, __ior__ = _operators(b"bitwise_or", b"|")
+    __pow__, __rpow__, __ipow__ = _operators(b"pow", b"**")
+    __rshift__, __rrshift__, __irshift__ = _operators(b"bitwise_right_shift", b">>")
+    __sub__, __rsub__, __isub__ = _operators(b"subtract", b"-")
+    __truediv__, __rtruediv__, __itruediv__ = _operators(b"divide", b"/")
+    __xor__, __rxor__, __ixor__ = _operators(b"bitwise_xor", b"^")
+
+    __eq__ = _binary(b"equal")  # type: ignore[assignment]
+    __ne__ = _binary(b"not_equal")  # type: ignore[assignment]
+    __ge__ = _binary(b"greater_equal")
+    __gt__ = _binary(b"greater")
+    __le__ = _binary(b"less_equal")
+    __lt__ = _binary(b"less")
+    __hash__ = None  # type: ignore[assignment]
+
+    def __divmod__(self, other: object, /) -> tuple[Array, Array]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: object, /) -> tuple[Array, Array]:
+        return other // self, other % self
+
+    # ---- As a container ----
+
+    def __getitem__(self, key: object, /) -> Array:
+        return _calls.evaluate(b"$1[$2]", b"index", self, _index(key))
+
+    def __setitem__(self, key: object, value: object, /) -> None:
+        _calls.execute(b"$1[$2] = $3", b"assignment", self, _index(key), value)
+
+    def __len__(self) -> int:
+        shape = self.shape
+        if not shape:
+            raise TypeError("a 0-d array has no length and cannot be iterated over")
+        return shape[0]
+
+    def __iter__(self) -> Iterator[Array]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __contains__(self, value: object, /) -> bool:
+        matches = self == value
+        return isinstance(matches, Array) and bool(matches.any())
+
+    # ---- Reading. Each of these waits. ----
+
+    def item(self, *index: int) -> Any:
+        """One element as a Python number: the only one, or that at a flat position or an index."""
+        if not index:
+            return _calls.call_encoded(b"item", 1, self._arg)
+        return (self.reshape(-1) if len(index) == 1 else self)[index].item()
+
+    def tolist(self) -> Any:
+        """The elements as nested lists of Python numbers."""
+        return _host.to_list(self)
+
+    def tobytes(self) -> bytes:
+        """The elements in row-major order."""
+        return _host.to_bytes(self, self.dtype)
+
+    def _number(self) -> Any:
+        if self.shape:
+            raise TypeError(f"an array of shape {self.shape} is not a number\nIndex it, or use item().")
+        return self.item()
+
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            raise ValueError(f"the truth of an array of {self.size} elements is ambiguous\nUse any or all.")
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self._number())
+
+    def __float__(self) -> float:
+        return float(self._number())
+
+    def __complex__(self) -> complex:
+        return complex(self._number())
+
+    def __index__(self) -> int:
+        if self.dtype.kind not in "iu":
+            raise TypeError(f"an array of {self.dtype} cannot serve as an integer\nUse int(x) or astype.")
+        return operator.index(self._number())
+
+    def __round__(self, digits: int | None = None, /) -> Any:
+        return round(self._number(), digits)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        if copy is False:
+            raise ValueError("NumPy gets a copy of a Kiln array, but copy is False\nUse numpy.from_dlpack.")
+        host = _host.to_numpy(self)
+        return host if dtype is None else host.astype(dtype, copy=False)
+
+    def _text(self, style: int) -> str:
+        text = ctypes.c_char_p()
+        check(_library.kiln_to_string(self._handle, style, text))
+        try:
+            return (text.value or b"").decode()
+        finally:
+            _library.free(text)
+
+    def __repr__(self) -> str:
+        return self._text(_STYLE_REPR)
+
+    def __str__(self) -> str:
+        return self._text(_STYLE_STR)
+
+    def __format__(self, specification: str, /) -> str:
+        return format(self._number(), specification) if specification else str(self)
+
+    # ---- Copying ----
+
+    def __copy__(self) -> Array:
+        return self.copy()
+
+    def __deepcopy__(self, memo: object, /) -> Array:
+        return self.copy()
+
+    # The device is left out, so that a pickle loads on any machine.
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _host.from_memory, (self.tobytes(), self.shape, self.dtype)
+
+    def to_device(self, device: str, /, *, stream: None = None) -> Array:
+        """The array on another device."""
+        if stream is not None:
+            raise ValueError(f"to_device: stream is {stream!r}\nLeave it out: the thread's stream is used.")
+        return adopted(b"to_device", self, device)
+
+    # ---- NumPy's methods ----
+
+    def fill(self, value: object, /) -> None:
+        """Sets every element."""
+        self[...] = value
+
+    def flatten(self) -> Array:
+        """A one-dimensional copy."""
+        return self.reshape(-1).copy()
+
+    def sort(self, axis: int = -1, *, descending: bool = False) -> None:
+        """Sorts in place."""
+        self[...] = _calls.call(b"sort", (self,), {"axis": axis, "descending": descending})
+
+    all = make_method("all")
+    any = make_method("any")
+    argmax = make_method("argmax")
+    argmin = make_method("argmin")
+    argsort = make_method("argsort")
+    astype = make_method("astype")
+    clip = make_method("clip")
+    conj = make_method("conj")
+    conjugate = make_method("conjugate")
+    copy = make_method("copy")
+    cumprod = make_method("cumprod")
+    cumsum = make_method("cumsum")
+    diagonal = make_method("diagonal")
+    dot = make_method("dot")
+    max = make_method("max")
+    mean = make_method("mean")
+    min = make_method("min")
+    nonzero = make_method("nonzero")
+    prod = make_method("prod")
+    put = make_method("put")
+    ravel = make_method("ravel")
+    repeat = make_method("repeat")
+    reshape = make_method("reshape")
+    round = make_method("round")
+    searchsorted = make_method("searchsorted")
+    squeeze = make_method("squeeze")
+    std = make_method("std")
+    sum = make_method("sum")
+    swapaxes = make_method("swapaxes")
+    take = make_method("take")
+    trace = make_method("trace")
+    transpose = make_method("transpose")
+    var = make_method("var")
+    view = make_method("view")
+
+
+def adopt_arg(arg: bytes) -> Array:
+    """An Array that owns the sound handle in a kiln_arg."""
+    array = _new(Array)
+    (array._handle,) = _unpack_handle(arg)
+    array._arg = arg
+    return array
+
+
+def adopt(handle: int) -> Array:
+    return adopt_arg(_values.UNSIGNED_ARG.pack(_values.ARRAY, 0, handle))
+
+
+def checked(handle: int) -> Array:
+    """An Array that owns a handle that a C function returned, or else the error that it carries."""
+    array = adopt(handle)
+    check(_library.kiln_check(handle))
+    return array
+
+
+def adopted(function: bytes, *arguments: object) -> Array:
+    """The result of a registry function that gives one array."""
+    result: Array = _calls.call(function, arguments)
+    return result

@@ -1,0 +1,52 @@
+"""Calling the functions of Kiln's registry by name, and running text."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from . import _array, _values
+from ._errors import check, last_error
+from ._library import kiln_call, kiln_exec_n, kiln_expr_n, kiln_release_result
+
+Result = ctypes.c_char * 24
+
+
+def call_encoded(name: bytes, count: int, args: bytes, keywords: object = None) -> Any:
+    result = Result()
+    if kiln_call(name, count, args, keywords, result):
+        raise last_error()
+    arg = result.raw
+    if arg[0] == _values.ARRAY:
+        return _array.adopt_arg(arg)
+    try:
+        return _values.decode(arg)
+    finally:
+        kiln_release_result(result)
+
+
+def call(
+    name: bytes,
+    positional: Sequence[object],
+    named: Mapping[str, object] | None = None,
+    are_operands: bool = False,
+) -> Any:
+    keywords = None
+    arguments = positional
+    if named:
+        arguments = (*positional, *named.values())
+        keywords = (ctypes.c_char_p * len(arguments))(*[None] * len(positional), *map(str.encode, named))
+    encoder = _values.Encoder(name, arguments, are_operands)
+    return call_encoded(name, len(arguments), encoder.encode_all(arguments), keywords)
+
+
+def evaluate(text: bytes, role: bytes, *arguments: object) -> _array.Array:
+    """The value of text about $1, $2 and so on. `role` stands for it in messages."""
+    encoder = _values.Encoder(role, arguments)
+    return _array.checked(kiln_expr_n(text, None, len(arguments), encoder.encode_all(arguments)))
+
+
+def execute(text: bytes, role: bytes, *arguments: object, are_operands: bool = False) -> None:
+    encoder = _values.Encoder(role, arguments, are_operands)
+    check(kiln_exec_n(text, None, len(arguments), encoder.encode_all(arguments)))

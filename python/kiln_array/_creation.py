@@ -1,0 +1,58 @@
+"""Arrays from Python objects."""
+
+from __future__ import annotations
+
+import array as packed
+
+from . import _calls, _host
+from ._array import Array
+from ._dtypes import BY_NAME, find_dtype
+
+
+def _from_plain_lists(obj: object, dtype: object, device: str | None) -> Array | None:
+    """Bulk data as it usually comes, even lists of floats or of integers, is packed at C's speed."""
+    shape, level = [], [obj]
+    while (kinds := set(map(type, level))) and kinds <= {list, tuple, range} and len(shape) <= 16:
+        lengths = set(map(len, level))  # type: ignore[arg-type]
+        if len(lengths) > 1:
+            return None
+        shape.append(lengths.pop())
+        level = [item for row in level for item in row]  # type: ignore[attr-defined]
+    wanted = find_dtype(dtype)
+    if kinds == {int} and (dtype is None or wanted is BY_NAME["int64"]):
+        letter, name = "q", "int64"
+    elif kinds == {float} and (dtype is None or (wanted and wanted.kind in "fc")):
+        letter, name = "d", "float64"
+    else:
+        return None
+    try:
+        data = packed.array(letter, level)  # type: ignore[type-var]
+    except OverflowError:
+        return None
+    return _host.from_memory(data.buffer_info()[0], shape, BY_NAME[name], device)
+
+
+def asarray(
+    obj: object, /, dtype: object = None, *, device: str | None = None, copy: bool | None = None
+) -> Array:
+    """An array from a number, nested sequences, a buffer or a NumPy array. An Array is shared if it can be."""
+    if isinstance(obj, Array):
+        if not copy and dtype in (None, obj.dtype) and device in (None, obj.device):
+            return obj
+    elif copy is False:
+        raise ValueError("asarray: copy=False, but host data has to be copied\nUse from_dlpack to share it.")
+    else:
+        is_sequence = isinstance(obj, (list, tuple, range))
+        uploaded = _from_plain_lists(obj, dtype, device) if is_sequence else _host.upload(obj, device)
+        if uploaded is not None:
+            return asarray(uploaded, dtype)
+    named = {"dtype": dtype, "copy": copy, "device": device}
+    result: Array = _calls.call(b"asarray", (obj,), named, are_operands=True)
+    return result
+
+
+def array(
+    obj: object, /, dtype: object = None, *, device: str | None = None, copy: bool | None = True
+) -> Array:
+    """As asarray, but by default the result shares nothing with `obj`."""
+    return asarray(obj, dtype, device=device, copy=copy)
