@@ -182,11 +182,11 @@ kiln_status plan_stages(planner *plan) {
         if (plan->is_oversized) plan->visit_budget /= 2;
     } while (plan->must_repeat || plan->is_oversized);
 
-    for (stage *early = plan->stages.items, *late = early + plan->stages.count - 1; early < late;
-         early++, late--) {
-        stage swapped = *early;
-        *early = *late;
-        *late = swapped;
+    stage *stages = plan->stages.items;
+    for (int early = 0, late = plan->stages.count - 1; early < late; early++, late--) {
+        stage swapped = stages[early];
+        stages[early] = stages[late];
+        stages[late] = swapped;
     }
     return KILN_OK;
 }
