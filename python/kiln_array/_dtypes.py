@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 from ._library import kiln_dtype_name, kiln_dtype_size
@@ -66,6 +67,6 @@ def find_dtype(description: object) -> DType | None:
         return description
     if isinstance(description, type):
         description = _BUILT_IN.get(description, description.__name__)
-    elif type(description).__module__.startswith("numpy"):
-        description = getattr(description, "name", None)
+    elif "numpy" in sys.modules and isinstance(description, sys.modules["numpy"].dtype):
+        description = description.name
     return BY_NAME.get(description) if isinstance(description, str) else None

@@ -89,7 +89,9 @@ def from_numpy(case, inputs):
             value = case.reference(*copies.values())
         else:
             value = run_python(case.reference, {**vars(np), "np": np, "scipy": scipy}, copies)
-        return [x.astype(narrow[0]) if rounds_back and is_array_of(x, "float32") else x for x in as_list(value)]
+        return [
+            x.astype(narrow[0]) if rounds_back and is_array_of(x, "float32") else x for x in as_list(value)
+        ]
 
 
 def from_python(case, inputs):
@@ -144,12 +146,17 @@ def _c_function(case, inputs):
     lines += statements + [f"RESULT(({result}))" for result in _split_outside_brackets(last, ",")]
     body = "".join(f"    {line};\n" for line in [*lines, "return KILN_OK"])
     name = f"case_{hashlib.sha256(body.encode()).hexdigest()[:16]}"
-    return name, f"kiln_status {name}(const kiln_arg *inputs_, kiln_arg *results_, int *count_) {{\n{body}}}\n"
+    return (
+        name,
+        f"kiln_status {name}(const kiln_arg *inputs_, kiln_arg *results_, int *count_) {{\n{body}}}\n",
+    )
 
 
 @functools.cache
 def _compiled(family):
-    functions = dict(_c_function(c, inputs) for c in all_cases() if c.family == family for inputs in c.variants)
+    functions = dict(
+        _c_function(c, inputs) for c in all_cases() if c.family == family for inputs in c.variants
+    )
     source = C_PRELUDE + "".join(functions.values())
     library = Path(os.environ["KILN_LIBRARY"]).resolve()
     headers = "".join(header.read_text() for header in sorted((ROOT / "include").rglob("*.h")))
@@ -159,7 +166,15 @@ def _compiled(family):
         path.parent.mkdir(exist_ok=True)
         draft = path.with_suffix(f".{os.getpid()}.c")
         draft.write_text(source)
-        command = [os.environ.get("CC", "cc"), "-std=c11", "-Wall", "-Wextra", "-pedantic", "-Werror", "-shared"]
+        command = [
+            os.environ.get("CC", "cc"),
+            "-std=c11",
+            "-Wall",
+            "-Wextra",
+            "-pedantic",
+            "-Werror",
+            "-shared",
+        ]
         command += ["-fPIC", f"-I{ROOT}/include", draft, library, "-lm", "-o", draft.with_suffix(".so")]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode:

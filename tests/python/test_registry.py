@@ -38,7 +38,9 @@ def assert_close(got, expected, tolerance, scale):
         a, b = part(got), part(expected)
         is_same = (a == b) & ((np.signbit(a) == np.signbit(b)) | (tolerance > 0)) | np.isnan(a) & np.isnan(b)
         wrong = ~(is_same | is_close & (tolerance > 0))
-        assert not wrong.any(), f"at {np.argwhere(wrong)[:5].tolist()}: {got[wrong][:5]} != {expected[wrong][:5]}"
+        assert not wrong.any(), (
+            f"at {np.argwhere(wrong)[:5].tolist()}: {got[wrong][:5]} != {expected[wrong][:5]}"
+        )
 
 
 def assert_match(results, wanted, tolerance, scale):
@@ -101,5 +103,7 @@ def test_every_function_has_a_case():
 
 
 def test_bfloat16_is_among_the_types_compared():
-    pytest.importorskip("ml_dtypes", reason="NumPy needs ml_dtypes for bfloat16, so those inputs are left out")
+    pytest.importorskip(
+        "ml_dtypes", reason="NumPy needs ml_dtypes for bfloat16, so those inputs are left out"
+    )
     assert kiln_array.bfloat16 in cases.ALL

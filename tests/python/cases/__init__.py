@@ -136,7 +136,9 @@ def case(
     call = f"{function}({', '.join(inputs)})"
     text, c = text or call, c or f"kiln_{call}"
     family = sys._getframe(1).f_globals["__name__"].rpartition(".")[2]
-    _cases.append(Case(family, function, text, c, variants, reference or text, tolerance, scale, raises, check, widen))
+    _cases.append(
+        Case(family, function, text, c, variants, reference or text, tolerance, scale, raises, check, widen)
+    )
 
 
 def all_cases():

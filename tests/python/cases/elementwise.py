@@ -4,8 +4,23 @@ from fractions import Fraction
 import numpy as np
 import scipy.special
 
-from . import ALL, BOOL, COMPLEX, EXACT, FLOATING, INTEGER, NUMERIC, ORDERED, REAL
-from . import case, each, layouts, sample, special, strided
+from . import (
+    ALL,
+    BOOL,
+    COMPLEX,
+    EXACT,
+    FLOATING,
+    INTEGER,
+    NUMERIC,
+    ORDERED,
+    REAL,
+    case,
+    each,
+    layouts,
+    sample,
+    special,
+    strided,
+)
 
 # NumPy computes these in float16 or float32 from narrow integers, where Kiln's choice is its own.
 WIDE = ["int32", "uint64"]
@@ -17,7 +32,21 @@ def in_double(function):
     return lambda x: np.asarray(function(x.astype("float64"))).astype(x.dtype)
 
 
-for name in ("acos", "acosh", "asin", "asinh", "atan", "atanh", "cos", "cosh", "exp", "sin", "sinh", "tan", "tanh"):
+for name in (
+    "acos",
+    "acosh",
+    "asin",
+    "asinh",
+    "atan",
+    "atanh",
+    "cos",
+    "cosh",
+    "exp",
+    "sin",
+    "sinh",
+    "tan",
+    "tanh",
+):
     case(name, x=each(FLOATING + WIDE, low=-1.5, high=3) + SHAPES + EDGES)
 for name in ("exp2", "expm1", "log", "log10", "log1p", "log2", "sqrt"):
     case(name, x=each(REAL + WIDE) + SHAPES + EDGES)
@@ -48,7 +77,12 @@ def pairs(dtypes, low=-9):
     """Each type, broadcast; then other layouts, mixed types, and plain numbers on either side."""
     last, first = dtypes[-1], dtypes[0]
     x1 = [*each(dtypes), *layouts(last, scalar=True), sample(first), sample(last), 3]
-    x2 = [*each(dtypes, (5,), low, seed=1), *[strided(sample(last, (5,), low, seed=1))] * 4, 2, sample(last, low=low)]
+    x2 = [
+        *each(dtypes, (5,), low, seed=1),
+        *[strided(sample(last, (5,), low, seed=1))] * 4,
+        2,
+        sample(last, low=low),
+    ]
     return {"x1": x1, "x2": x2}
 
 
@@ -95,5 +129,7 @@ def exactly_fused(x1, x2, x3):
     return np.asarray(exact(x1, x2, x3)).astype(x1.dtype)
 
 
-operands = {name: each(REAL, seed=i) + layouts(seed=i, scalar=True) for i, name in enumerate(("x1", "x2", "x3"))}
+operands = {
+    name: each(REAL, seed=i) + layouts(seed=i, scalar=True) for i, name in enumerate(("x1", "x2", "x3"))
+}
 case("fma", reference=exactly_fused, tolerance=0, **operands)
