@@ -11,8 +11,10 @@
 #include "kiln/errors.h"
 #include "kiln/files.h"
 #include "kiln/manipulation.h"
+#include "kiln/quantiles.h"
 #include "kiln/random.h"
 #include "kiln/reductions.h"
+#include "kiln/sorting.h"
 #include "kiln/text.h"
 #include "kiln/views.h"
 

@@ -106,6 +106,12 @@ kiln_array *publish(node *value) {
     return handle;
 }
 
+kiln_status publish_results(int count, node *const *values, kiln_array **const *results) {
+    for (int i = 0; i < count; i++)
+        if (results[i]) *results[i] = publish(values[i]);
+    return call_has_failed() ? last_status() : KILN_OK;
+}
+
 const array_view *open_array(kiln_array *a) {
     const handle_slot *slot = find_slot(a);
     if (slot && !slot->error) return &slot->array;

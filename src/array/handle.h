@@ -26,6 +26,8 @@ node *read_array(kiln_array *a);
 /* Each makes a handle in the current scope. Given NULL, it makes one that carries the last error. */
 kiln_array *publish(node *value);
 kiln_array *publish_view(const array_view *view);
+/* Publishes several results through the out-parameters that are not NULL, and gives the call's status. */
+kiln_status publish_results(int count, node *const *values, kiln_array **const *results);
 
 /* ---- For scopes ---- */
 

@@ -8,7 +8,8 @@
 #include "expr/values.h"
 #include "kiln.h"
 
-#define FUNCTION_FAMILIES(X) X(arrays) X(creation) X(elementwise) X(files) X(random) X(reductions) X(views)
+#define FUNCTION_FAMILIES(X) \
+    X(arrays) X(creation) X(elementwise) X(files) X(random) X(reductions) X(sorting) X(views)
 
 enum { MOST_PARAMETERS = 12 };
 
