@@ -163,11 +163,14 @@ static c_cell *copy_wide(const c_builtin_call *call) {
     ir_value *to_index, *from_index, *values[MAX_WIDE_COUNT];
     ir_access to = access_through(call, 0, true, &to_index),
               from = access_through(call, 1, false, &from_index);
-    int count = (int)constant_argument(call, 2, "count", 1, MAX_WIDE_COUNT);
-    if (to.type != from.type)
+    const c_type *target = call->node->items.items[0]->type->base->plain,
+                 *source = call->node->items.items[1]->type->base->plain;
+    int parts = target->leaf_count;
+    int count = parts * (int)constant_argument(call, 2, "count", 1, MAX_WIDE_COUNT / parts);
+    if (to.type != from.type || parts != source->leaf_count)
         c_refuse(call->lowering->memory, call->node->span, KILN_ERROR_TYPE,
-                 "Give both arrays one element type.", "cannot copy '%s' elements to '%s' ones",
-                 c_real(from.type)->name, c_real(to.type)->name);
+                 "Give both arrays one element type.", "cannot copy '%s' elements to '%s' ones", source->name,
+                 target->name);
     (call->detail ? &from : &to)->count =
         (int)smaller(count & -count, WIDEST_ACCESS_BYTES / ir_type_size(to.type));
     for (; from.offset < count; from.offset += from.count)
@@ -274,8 +277,8 @@ const c_builtin c_builtins[] = {
     {"kiln_atomic_xor",        "epe", atomic, IR_ATOMIC_XOR, KERNEL},
     {"kiln_atomic_exchange",   "epe", atomic, IR_ATOMIC_EXCHANGE, KERNEL},
     {"kiln_atomic_compare_exchange", "epee", atomic, IR_ATOMIC_COMPARE_EXCHANGE, KERNEL},
-    {"kiln_load_wide",         "vppi",  copy_wide, 1, 0},
-    {"kiln_store_wide",        "vppi",  copy_wide, 0, 0},
+    {"kiln_load_wide",         "vPPi",  copy_wide, 1, 0},
+    {"kiln_store_wide",        "vPPi",  copy_wide, 0, 0},
     {"assert",                 "vb",    assert_that, 0, KERNEL},
     {"__assert_fail",          "vssus", assert_that, 0, KERNEL},
     {0}};

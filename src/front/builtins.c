@@ -57,6 +57,10 @@ static c_node *check_argument(c_parser *p, const char *name, char letter, ir_typ
     } else if (letter == 'p') {
         if (type_for('e', precision, argument->type)) return argument;
         wanted = "a pointer to real numbers";
+    } else if (letter == 'P') {
+        const c_type *element = argument->type->kind == TYPE_POINTER ? argument->type->base : &c_void;
+        if (element->kind == TYPE_REAL || element->kind == TYPE_COMPLEX) return argument;
+        wanted = "a pointer to numbers";
     } else {
         if (type_for(letter, precision, first))
             return c_convert(p, argument, type_for(letter, precision, first));

@@ -26,7 +26,8 @@ typedef enum {
  *   r, z  double and its complex type; float and its, when the name has an f after it
  *   R, Z  the floating type of the first argument, and its complex type
  *   a     the type of the first argument, whatever it is
- *   p     any pointer to numbers          e  what the first argument points at */
+ *   p     a pointer to real numbers       e  what the first argument points at
+ *   P     a pointer to real or complex numbers */
 struct c_builtin {
     const char *name, *signature;
     c_cell *(*lower)(const c_builtin_call *call);

@@ -57,6 +57,16 @@ TEST(wide_accesses_move_runs_of_elements) {
     for (int i = 0; i < 16; i++) EXPECT(out[i] == (i % 4 == 3 ? 0 : 1000 + i));
 }
 
+TEST(wide_accesses_count_complex_numbers_whole) {
+    EXPECT_OK(run(QUOTE(
+        void kernel(const float _Complex *in, float _Complex *out) {
+            float _Complex run[3];
+            kiln_load_wide(run, &in[1], 3);
+            kiln_store_wide(&out[4], run, 2);
+        }), 1, 1));
+    EXPECT(out[3] == 0 && out[4] == 1 && out[5] == 2 && out[6] == 0);
+}
+
 TEST(bf16_rounds_to_eight_bits) {
     EXPECT_OK(run("void kernel(const long *in, long *out) { kiln_bf16 x = in[259]; out[0] = x; out[1] = x + 1; }", 1, 1));
     EXPECT(out[0] == 260 && out[1] == 261);
