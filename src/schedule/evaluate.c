@@ -4,12 +4,12 @@
 #include "schedule/plan.h"
 #include "schedule/request.h"
 
-static kiln_status evaluate_on(device *owner, const node_list *roots) {
+static kiln_status evaluate_on(device *owner, const node_list *roots, bool counts_as_use) {
     static request graph;
     TRY(prepare_request(&graph, owner, roots->count, roots->items));
     const plan *found;
     TRY(find_plan(&graph, owner, &found));
-    for (size_t i = 0; i < graph.nodes.count; i++) graph.nodes.items[i]->was_computed = true;
+    for (size_t i = 0; counts_as_use && i < graph.nodes.count; i++) graph.nodes.items[i]->was_computed = true;
     return run_plan(found, &graph, owner);
 }
 
@@ -22,9 +22,14 @@ kiln_status evaluate(size_t count, node *const *roots) {
         for (size_t i = first; i < count; i++)
             if (is_pending(roots[i]) && roots[i]->owner == owner && !LIST_PUSH(&together, roots[i]))
                 return KILN_ERROR_MEMORY;
-        TRY(evaluate_on(owner, &together));
+        TRY(evaluate_on(owner, &together, true));
     }
     return KILN_OK;
+}
+
+kiln_status evaluate_first_pass(node *root) {
+    return is_pending(root) ? evaluate_on(root->owner, &(node_list){.items = &root, .count = 1}, false)
+                            : KILN_OK;
 }
 
 node *evaluate_densely(node *x) {

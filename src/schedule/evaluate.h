@@ -9,6 +9,9 @@ enum { LARGEST_GRAPH = 512 };
 
 /* Starts the work that makes each pending root a dense stored node. Roots must have devices. */
 kiln_status evaluate(size_t count, node *const *roots);
+/* For an operation that reads its operands twice, on purpose: this reading does not count as a use of them,
+ * so the second does not store them. */
+kiln_status evaluate_first_pass(node *root);
 /* A dense stored node with the value of `x`, which is `x` itself unless that is stored with gaps. */
 node *evaluate_densely(node *x);
 
