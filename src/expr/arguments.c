@@ -124,15 +124,19 @@ kiln_shape shape_at(function_call *call, int position) {
     return shape;
 }
 
+static int to_axis(function_call *call, int position, int64_t axis) {
+    if (axis < INT32_MIN || axis > INT32_MAX)
+        refuse(call, position, KILN_ERROR_AXIS, cause("is out of range: %" PRId64, axis));
+    return (int)axis;
+}
+
+int axis_at(function_call *call, int position) { return to_axis(call, position, integer_at(call, position)); }
+
 kiln_axes axes_at(function_call *call, int position) {
     if (!is_given(call, position)) return KILN_ALL_AXES;
     kiln_shape list = shape_at(call, position);
     kiln_axes axes = {.count = (int32_t)list.rank};
-    for (int i = 0; i < axes.count; i++) {
-        if (list.extents[i] < INT32_MIN || list.extents[i] > INT32_MAX)
-            refuse(call, position, KILN_ERROR_AXIS, cause("is out of range: %" PRId64, list.extents[i]));
-        axes.axes[i] = (int32_t)list.extents[i];
-    }
+    for (int i = 0; i < axes.count; i++) axes.axes[i] = to_axis(call, position, list.extents[i]);
     return axes;
 }
 

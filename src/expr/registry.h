@@ -9,7 +9,8 @@
 #include "kiln.h"
 
 #define FUNCTION_FAMILIES(X) \
-    X(arrays) X(creation) X(elementwise) X(files) X(random) X(reductions) X(sorting) X(views)
+    X(arrays)                \
+    X(creation) X(elementwise) X(files) X(products) X(random) X(reductions) X(scans) X(sorting) X(views)
 
 enum { MOST_PARAMETERS = 12 };
 
@@ -21,6 +22,9 @@ typedef union {
     kiln_array *(*binary)(kiln_arg, kiln_arg);
     kiln_array *(*ternary)(kiln_arg, kiln_arg, kiln_arg);
     kiln_array *(*of_array)(kiln_array *);
+    kiln_array *(*of_two_arrays)(kiln_array *, kiln_array *);
+    kiln_array *(*along_axis)(kiln_array *, int);
+    kiln_array *(*cumulative)(kiln_array *, int, const kiln_cumulative_options *);
     kiln_array *(*of_axes)(kiln_array *, kiln_axes);
     kiln_array *(*of_axes_and_options)(kiln_array *, kiln_axes, const kiln_reduction_options *);
     kiln_array *(*of_shape)(kiln_array *, kiln_shape);
@@ -99,6 +103,7 @@ bool flag_at(function_call *call, int position);
 const char *text_at(function_call *call, int position);
 kiln_dtype dtype_at(function_call *call, int position); /* None is KILN_DEFAULT_DTYPE. */
 kiln_shape shape_at(function_call *call, int position);
+int axis_at(function_call *call, int position);
 kiln_axes axes_at(function_call *call, int position); /* None is all axes. */
 static inline bool is_given(const function_call *call, int position) {
     return call->args[position].kind != KILN_ARG_NONE;

@@ -1,13 +1,7 @@
 #include "base/error.h"
 #include "expr/registry.h"
 
-#include <limits.h>
 #include <string.h>
-
-/* An axis too large for an int stays out of range. */
-static int axis_at(function_call *call, int position) {
-    return (int)larger(INT_MIN, smaller(integer_at(call, position), INT_MAX));
-}
 
 /* Every sort is stable, so `stable` needs no attention. An axis of None sorts the flattened array. */
 static kiln_arg sort_with(function_call *call,

@@ -1,0 +1,18 @@
+/* Products that sum over axes. Operands are promoted to one type, and 16-bit floats are summed in f32. */
+#ifndef KILN_PRODUCTS_H
+#define KILN_PRODUCTS_H
+
+#include "types.h"
+
+/* x1 @ x2. Leading axes broadcast; a 1-D operand is a row on the left and a column on the right. */
+KILN_API kiln_array *kiln_matmul(kiln_array *x1, kiln_array *x2);
+/* Sums over each of `axes1` paired with the same entry of `axes2`. The other axes follow in order. */
+KILN_API kiln_array *kiln_tensordot(kiln_array *x1, kiln_array *x2, kiln_axes axes1, kiln_axes axes2);
+/* The sum of conj(x1) * x2 along an axis of each. The other axes broadcast. */
+KILN_API kiln_array *kiln_vecdot(kiln_array *x1, kiln_array *x2, int axis);
+/* Sums over the last axis of x1 and the second to last, or only, axis of x2. A 0-d operand just scales. */
+KILN_API kiln_array *kiln_dot(kiln_array *x1, kiln_array *x2);
+/* Flattens both operands first. */
+KILN_API kiln_array *kiln_outer(kiln_array *x1, kiln_array *x2);
+
+#endif

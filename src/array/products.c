@@ -1,0 +1,121 @@
+#include "kiln/products.h"
+
+#include "array/arguments.h"
+#include "array/formulas.h"
+#include "routines/matmul.h"
+
+#include <inttypes.h>
+
+/* Reads both in their common type. */
+static bool read_factors(kiln_array *x1, kiln_array *x2, node **x, node **y) {
+    *x = read_array(x1);
+    *y = *x ? read_array(x2) : NULL;
+    if (!*y) return false;
+    kiln_dtype dtype = promote((*x)->dtype, (*y)->dtype);
+    *x = node_cast(*x, dtype);
+    *y = node_cast(*y, dtype);
+    return *x && *y;
+}
+
+static node *product_of(node *x, node *y) {
+    return x && x->dtype == KILN_BOOL ? node_binary(IR_AND, x, y) : multiply(x, y);
+}
+
+static kiln_status check_paired_axes(const node *x, int x_axis, const node *y, int y_axis) {
+    if (extent_of(x, x_axis) == extent_of(y, y_axis)) return KILN_OK;
+    return refuse(KILN_ERROR_SHAPE,
+                  cause("axis %d of shape %s and axis %d of shape %s cannot be summed over together: their "
+                        "extents are %" PRId64 " and %" PRId64,
+                        x_axis, show_shape(shape_of(x)).text, y_axis, show_shape(shape_of(y)).text,
+                        extent_of(x, x_axis), extent_of(y, y_axis)),
+                  "Name axes of equal extent, or transpose an operand.");
+}
+
+/* An operand's axes: those summed over, in the order of their pairing, and then the others. */
+typedef struct {
+    int order[KILN_MAX_RANK], summed_count;
+    int64_t summed_size, other_size;
+} axis_split;
+
+static kiln_status split_axes(const node *x, const kiln_axes *summed, axis_split *split) {
+    axis_set set;
+    TRY(resolve_axes(summed, rank_of(x), &set));
+    *split = (axis_split){.summed_count = __builtin_popcount(set), .summed_size = 1, .other_size = 1};
+    for (int i = 0; i < split->summed_count; i++)
+        TRY(resolve_axis(summed->count < 0 ? i : summed->axes[i], rank_of(x), &split->order[i]));
+    for (int axis = 0, next = split->summed_count; axis < rank_of(x); axis++) {
+        bool is_summed = set >> axis & 1;
+        *(is_summed ? &split->summed_size : &split->other_size) *= extent_of(x, axis);
+        if (!is_summed) split->order[next++] = axis;
+    }
+    return KILN_OK;
+}
+
+/* A matrix with a column for each place on the summed axes. */
+static node *with_summed_columns(node *x, const axis_split *split) {
+    int order[KILN_MAX_RANK];
+    for (int k = 0; k < rank_of(x); k++) order[k] = split->order[(k + split->summed_count) % rank_of(x)];
+    return node_reshape(node_permute(x, order), &KILN_SHAPE(split->other_size, split->summed_size));
+}
+
+static node *with_summed_rows(node *x, const axis_split *split) {
+    return node_reshape(node_permute(x, split->order), &KILN_SHAPE(split->summed_size, split->other_size));
+}
+
+static void append_other_extents(kiln_shape *shape, const node *x, const axis_split *split) {
+    for (int k = split->summed_count; k < rank_of(x); k++, shape->rank++)
+        if (shape->rank < KILN_MAX_RANK) shape->extents[shape->rank] = extent_of(x, split->order[k]);
+}
+
+static node *contract(node *x, node *y, const kiln_axes *x_axes, const kiln_axes *y_axes) {
+    axis_split left, right;
+    if (split_axes(x, x_axes, &left) || split_axes(y, y_axes, &right)) return NULL;
+    if (left.summed_count != right.summed_count)
+        return refuse_node(KILN_ERROR_SHAPE,
+                           cause("%d axes of the first operand cannot be paired with %d of the second",
+                                 left.summed_count, right.summed_count),
+                           "Name the same number of axes for each.");
+    for (int i = 0; i < left.summed_count; i++)
+        if (check_paired_axes(x, left.order[i], y, right.order[i]) != KILN_OK) return NULL;
+    kiln_shape shape = {0};
+    append_other_extents(&shape, x, &left);
+    append_other_extents(&shape, y, &right);
+    if (check_shape(&shape) != KILN_OK) return NULL;
+    return node_reshape(matrix_product(with_summed_columns(x, &left), with_summed_rows(y, &right)), &shape);
+}
+
+static node *with_axis_last(node *x, int axis) {
+    int order[KILN_MAX_RANK];
+    for (int k = 0; x && k < rank_of(x); k++) order[k] = k == rank_of(x) - 1 ? axis : k + (k >= axis);
+    return node_permute(x, order);
+}
+
+static node *vector_product(node *x, node *y, int axis) {
+    int x_axis, y_axis;
+    if (resolve_axis(axis, rank_of(x), &x_axis) || resolve_axis(axis, rank_of(y), &y_axis) ||
+        check_paired_axes(x, x_axis, y, y_axis))
+        return NULL;
+    axis_set last = 1u << (larger(rank_of(x), rank_of(y)) - 1);
+    return sum_of_products(with_axis_last(conjugate(x), x_axis), with_axis_last(y, y_axis), last);
+}
+
+static node *dot(node *x, node *y) {
+    if (rank_of(x) == 0 || rank_of(y) == 0) return product_of(x, y);
+    return contract(x, y, &KILN_AXES(-1), &KILN_AXES(rank_of(y) > 1 ? -2 : -1));
+}
+
+static node *outer(node *x, node *y) {
+    return product_of(node_reshape(x, &KILN_SHAPE(x->size, 1)), node_reshape(y, &KILN_SHAPE(y->size)));
+}
+
+#define PRODUCT(name, formula, ...)                                      \
+    kiln_array *kiln_##name(kiln_array *x1, __VA_ARGS__) {               \
+        PUBLIC_CALL;                                                     \
+        node *x, *y;                                                     \
+        return publish(read_factors(x1, x2, &x, &y) ? (formula) : NULL); \
+    }
+PRODUCT(matmul, matrix_product(x, y), kiln_array *x2)
+PRODUCT(tensordot, contract(x, y, &axes1, &axes2), kiln_array *x2, kiln_axes axes1, kiln_axes axes2)
+PRODUCT(vecdot, vector_product(x, y, axis), kiln_array *x2, int axis)
+PRODUCT(dot, dot(x, y), kiln_array *x2)
+PRODUCT(outer, outer(x, y), kiln_array *x2)

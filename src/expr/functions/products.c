@@ -1,0 +1,55 @@
+#include "base/error.h"
+#include "expr/registry.h"
+
+static kiln_arg of_two(function_call *call) {
+    kiln_array *x1 = array_at(call, 0), *x2 = array_at(call, 1);
+    return kiln_array_arg(call->function.of_two_arrays(x1, x2));
+}
+
+static kiln_arg vecdot(function_call *call) {
+    kiln_array *x1 = array_at(call, 0), *x2 = array_at(call, 1);
+    return kiln_array_arg(kiln_vecdot(x1, x2, axis_at(call, 2)));
+}
+
+/* A count pairs that many of the last axes of x1 with the first of x2. */
+static void read_paired_axes(function_call *call, int position, kiln_axes paired[2]) {
+    const kiln_arg given = call->args[position];
+    if (given.kind == KILN_ARG_TUPLE && given.count == 2) {
+        for (int i = 0; i < 2; i++) {
+            call->args[position] = given.as.items[i];
+            paired[i] = axes_at(call, position);
+        }
+        return;
+    }
+    int64_t count = given.kind == KILN_ARG_TUPLE ? -1 : integer_at(call, position);
+    if (count < 0 || count > KILN_MAX_RANK)
+        require(call, fail(KILN_ERROR_VALUE,
+                           cause("tensordot: 'axes' is neither a count from 0 to %d nor a pair of lists",
+                                 KILN_MAX_RANK),
+                           "Write axes=1, or axes=([1, 2], [0, 1])."));
+    paired[0] = paired[1] = (kiln_axes){.count = (int32_t)count};
+    for (int i = 0; i < count; i++) {
+        paired[0].axes[i] = i - (int32_t)count;
+        paired[1].axes[i] = i;
+    }
+}
+
+static kiln_arg tensordot(function_call *call) {
+    kiln_array *x1 = array_at(call, 0), *x2 = array_at(call, 1);
+    kiln_axes paired[2];
+    read_paired_axes(call, 2, paired);
+    return kiln_array_arg(kiln_tensordot(x1, x2, paired[0], paired[1]));
+}
+
+static const function_row rows[] = {
+    {{"dot", "", "x1, x2, /", "The sum of products over the last axis of x1 and the second to last of x2."},
+     of_two,
+     {.of_two_arrays = kiln_dot}},
+    {{"matmul", "", "x1, x2, /", "The matrix product, x1 @ x2."}, of_two, {.of_two_arrays = kiln_matmul}},
+    {{"outer", "", "x1, x2, /", "The product of each element of x1 with each of x2."},
+     of_two,
+     {.of_two_arrays = kiln_outer}},
+    {{"tensordot", "", "x1, x2, /, axes=2", "The sum of products over pairs of axes."}, tensordot, {0}},
+    {{"vecdot", "", "x1, x2, /, *, axis=-1", "The sum of conj(x1) * x2 along an axis."}, vecdot, {0}},
+};
+DEFINE_FAMILY(products, rows);

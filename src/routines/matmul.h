@@ -1,0 +1,15 @@
+/* Matrix products. */
+#ifndef KILN_ROUTINES_MATMUL_H
+#define KILN_ROUTINES_MATMUL_H
+
+#include "graph/build.h"
+
+/* NumPy's `x @ y`, for operands of one type: leading axes broadcast, a 1-D operand is a row on the left and a
+ * column on the right, and shapes that do not fit are refused. Narrower types are summed in 32 bits. It
+ * passes NULL on. */
+node *matrix_product(node *x, node *y);
+
+/* The sum along `axes` of the broadcast product, with that same arithmetic, as a reduction that fuses. */
+node *sum_of_products(node *x, node *y, axis_set axes);
+
+#endif
