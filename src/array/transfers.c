@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+enum { FEW_BYTES = 4096 };
+
 static size_t byte_offset(const node *stored) {
     return (size_t)stored->layout.offset * kiln_dtype_size(stored->dtype);
 }
@@ -45,6 +47,19 @@ kiln_array *kiln_from_host(const void *data, kiln_shape shape, kiln_dtype dtype)
     return made;
 }
 
+/* Converting a few elements on the host is quicker than compiling a kernel to do it. */
+static kiln_status convert_to_host(node *value, kiln_dtype dtype, char *data) {
+    char elements[FEW_BYTES];
+    if (value->dtype == dtype || node_bytes(value) > FEW_BYTES)
+        return node_to_host(node_cast(value, dtype), data);
+    TRY(node_to_host(value, elements));
+    for (size_t i = 0; i < (size_t)value->size; i++) {
+        scalar element = read_scalar(elements + i * kiln_dtype_size(value->dtype), value->dtype);
+        write_scalar(data + i * kiln_dtype_size(dtype), convert_scalar(element, value->dtype, dtype), dtype);
+    }
+    return KILN_OK;
+}
+
 kiln_status kiln_to_host(kiln_array *a, kiln_dtype dtype, void *data, size_t bytes) {
     PUBLIC_CALL;
     node *value = read_array(a);
@@ -57,7 +72,7 @@ kiln_status kiln_to_host(kiln_array *a, kiln_dtype dtype, void *data, size_t byt
                             show_shape(shape_of(value)).text, needed, kiln_dtype_name(dtype), bytes),
                       "Pass a destination of exactly that size, and its size in bytes.");
     if (bytes > 0) TRY(require_pointer(data, "data"));
-    return node_to_host(node_cast(value, dtype), data);
+    return convert_to_host(value, dtype, data);
 }
 
 static node *move_to(node *value, device *owner) {

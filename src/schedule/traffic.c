@@ -83,7 +83,8 @@ double bytes_along(const traffic *all, variable_set axes) {
     double bytes = 0;
     for (int i = 0; i < all->streams.count; i++) {
         const stream_of_data *next = &all->streams.items[i];
-        if (is_heavy(all, next) && (next->nearest->depends & axes)) bytes += next->bytes;
+        if (next->access->kind == TERM_LOAD && is_heavy(all, next) && (next->nearest->depends & axes))
+            bytes += next->bytes;
     }
     return bytes;
 }

@@ -27,7 +27,7 @@ traffic survey_traffic(const draft *kernel);
 
 /* Whether it moves enough of the kernel's data for its pattern to matter. */
 bool is_heavy(const traffic *all, const stream_of_data *tested);
-/* The heavy bytes that are nearest along one of these axes. */
+/* The bytes of the heavy loads that are nearest along one of these axes. */
 double bytes_along(const traffic *all, variable_set axes);
 /* How many steps along `axis` make the heavy accesses that run along it a whole number of 16 bytes. */
 int vector_along(const draft *kernel, const traffic *all, const variable *axis);
