@@ -1,0 +1,115 @@
+"""The results as Markdown tables and an SVG chart."""
+
+import math
+import statistics
+from typing import Any
+
+Row = dict[str, Any]
+
+
+def fastest_peer(row: Row) -> str | None:
+    peers: list[str] = [name for name in row["seconds"] if name != "Kiln"]
+    return min(peers, key=row["seconds"].get, default=None)
+
+
+def speed_up(row: Row) -> float:
+    peer = fastest_peer(row)
+    return float(row["seconds"][peer] / row["seconds"]["Kiln"]) if peer else math.nan
+
+
+def milliseconds(seconds: float | None) -> str:
+    return f"{seconds * 1e3:#.3g}".rstrip(".") if seconds else ""
+
+
+def table(header: list[str], lines: list[list[str]]) -> str:
+    return (
+        "\n".join("| " + " | ".join(cells) + " |" for cells in [header, ["---"] * len(header), *lines]) + "\n"
+    )
+
+
+def workload_table(rows: list[Row]) -> str:
+    names = list(dict.fromkeys(name for row in rows for name in row["seconds"]))
+    lines = []
+    for row in rows:
+        ratio = speed_up(row)
+        verdict = "" if math.isnan(ratio) else f"{ratio:.2f}" + (" (missed)" if ratio < row["target"] else "")
+        times = [milliseconds(row["seconds"].get(name)) for name in names]
+        to_floor = f"{row['seconds']['Kiln'] / row['floor']:.2f}" if row["floor"] else ""
+        extra = f"{row['extra_memory']:.1%}"
+        lines.append(
+            [
+                row["name"],
+                milliseconds(row["floor"]),
+                *times,
+                to_floor,
+                verdict,
+                f"{row['target'] or ''}",
+                f"{row['launches']:g}",
+                extra,
+            ]
+        )
+    header = ["Workload", "Floor", *names, "Kiln / floor", "Speed-up", "Target", "Kernels", "Extra memory"]
+    ratios = [speed_up(row) for row in rows if fastest_peer(row) and row["name"] != "small, from Python"]
+    mean = f"\nGeometric mean of the speed-ups: {statistics.geometric_mean(ratios):.2f}\n" if ratios else ""
+    return table(header, lines) + mean
+
+
+def sweep_table(rows: list[Row]) -> str:
+    """Time over floor, with a line for each operation and type, and a column for each length of row."""
+    lines: dict[str, dict[str, str]] = {}
+    for row in rows:
+        operation, length = row["name"].rsplit(", ", 1)
+        lines.setdefault(operation, {})[length] = f"{row['seconds']['Kiln'] / row['floor']:.2f}"
+    lengths = list(dict.fromkeys(length for line in lines.values() for length in line))
+    return table(
+        ["Rows of", *lengths], [[name, *(lines[name].get(n, "") for n in lengths)] for name in sorted(lines)]
+    )
+
+
+def latency_table(seconds: dict[str, float]) -> str:
+    lines = [
+        ["Process start to `sin` of 32 x 32 on the host, warm cache", "first_result", "driver_start"],
+        ["First call of `chain`, empty caches", "new_kernel", ""],
+        ["Upload of 1 GiB of ordinary memory", "upload", "driver_upload"],
+        ["Download of 1 GiB to ordinary memory", "download", "driver_download"],
+    ]
+    cells = [[label, *(milliseconds(seconds.get(key)) for key in keys)] for label, *keys in lines]
+    return table(["Milliseconds", "Kiln", "The driver alone"], cells)
+
+
+def markdown(results: dict[str, Any]) -> str:
+    parts = [
+        f"{results['hardware']}, copying {results['bandwidth'] / 1e9:.0f} GB/s. Times are milliseconds.\n"
+    ]
+    for key, render in (("workloads", workload_table), ("sweep", sweep_table), ("latency", latency_table)):
+        if results.get(key):
+            parts.append(render(results[key]))
+    return "\n".join(parts)
+
+
+def chart(results: dict[str, Any]) -> str:
+    """Speed-ups as bars from 1, on a logarithmic scale."""
+    rows = [row for row in results["workloads"] if fastest_peer(row)]
+    origin, per_doubling, line, top = 260, 100, 22, 56
+    height = top + line * len(rows) + 12
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="820" height="{height}" font-family="sans-serif" font-size="13">',
+        '<rect width="100%" height="100%" fill="white"/>',
+        f'<text x="10" y="20" font-weight="bold">Speed-up of Kiln over the fastest peer: {results["hardware"]}</text>',
+    ]
+    for tick in (0.5, 1, 2, 4, 8):
+        x = origin + per_doubling * math.log2(tick)
+        parts.append(f'<path d="M{x} {top - 6}V{height - 8}" stroke="{"#444" if tick == 1 else "#ddd"}"/>')
+        parts.append(f'<text x="{x}" y="{top - 12}" text-anchor="middle" fill="#555">{tick}x</text>')
+    for number, row in enumerate(rows):
+        ratio, y = speed_up(row), top + line * number
+        width = per_doubling * min(max(math.log2(ratio), -1), 4)
+        colour = "#2a6fb0" if ratio >= 1 else "#c8642b"
+        parts.append(f'<text x="10" y="{y + 13}">{row["name"]}</text>')
+        parts.append(
+            f'<rect x="{origin + min(width, 0):.1f}" y="{y}" width="{abs(width):.1f}" height="16" fill="{colour}"/>'
+        )
+        parts.append(
+            f'<text x="{origin + max(width, 0) + 6:.1f}" y="{y + 13}">{ratio:.2f} ({fastest_peer(row)})</text>'
+        )
+    return "\n".join([*parts, "</svg>\n"])

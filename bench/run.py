@@ -1,0 +1,169 @@
+"""Times Kiln and every peer that is installed on the same workloads, in one run, and checks the results."""
+
+import argparse
+import json
+import math
+import re
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import latency
+import measure
+import report
+from libraries import CPU_PEERS, GPU_PEERS, CuPy, Kiln, Library, NumPy, PyTorch
+from workloads import WORKLOADS, Workload, for_cpu, sweep
+
+PARTS = ("workloads", "sweep", "latency")
+SMALL_TARGET_FROM_C = 6
+
+
+def note(message: str, end: str = "\n") -> None:
+    is_terminal = sys.stderr.isatty()
+    print("\033[K" * is_terminal + message, end=end if is_terminal else "\n", file=sys.stderr, flush=True)
+
+
+def installed(kinds: tuple[type[Library], ...], on_gpu: bool) -> list[Library]:
+    libraries = []
+    for kind in kinds:
+        try:
+            libraries.append(kind(on_gpu))
+        except ImportError as reason:
+            note(f"{kind.name} is left out: {reason}")
+    return libraries
+
+
+class Bench:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.kiln = Kiln(False)
+        self.on_gpu = str(self.kiln.kiln.zeros(1).device).startswith("cuda")
+        kinds = tuple(
+            kind for kind in (GPU_PEERS if self.on_gpu else CPU_PEERS) if re.search(options.peers, kind.name)
+        )
+        self.peers = installed(kinds, self.on_gpu)
+        self.reference = installed((CuPy, PyTorch, NumPy) if self.on_gpu else (NumPy,), self.on_gpu)[0]
+        self.hardware, self.bandwidth = (
+            measure.gpu_copy_bandwidth() if self.on_gpu else measure.cpu_copy_bandwidth()
+        )
+        self.wrong: list[str] = []
+
+    def make_inputs(self, workload: Workload) -> list[Any]:
+        xp = self.kiln.kiln
+        generator, dtype, inputs = xp.random.default_rng(0), getattr(xp, workload.dtype), []
+        for shape in workload.shapes:
+            flat = xp.astype(generator.random(math.prod(shape) + workload.offset) + 0.5, dtype)
+            xp.eval(flat)
+            inputs.append(xp.reshape(flat[workload.offset :], shape))
+        return inputs
+
+    def expected(self, workload: Workload, inputs: list[Any]) -> Any:
+        xp, library = self.kiln.kiln, self.reference
+        wide = [library.take(xp.astype(array, xp.float64)) for array in inputs]
+        sampled = measure.sample(library, workload.formula(library.xp, *wide))
+        library.release_memory()
+        return sampled
+
+    def time(self, library: Library, workload: Workload, inputs: list[Any], expected: Any) -> float:
+        call = partial(library.prepare(workload.formula), *map(library.take, inputs))
+        error = measure.error_of(workload, measure.sample(library, call()), expected)
+        if not error <= workload.tolerance:
+            raise ArithmeticError(f"its result is off by {error:.3g}")
+        return measure.median_seconds(call, library.wait)
+
+    def footprint(self, workload: Workload, inputs: list[Any]) -> dict[str, float]:
+        """The launches of one call, and its peak memory beyond its inputs and outputs as a share of them."""
+        xp = self.kiln.kiln
+        xp.reset_peak_bytes()
+        before = xp.stats()
+        result = self.kiln.prepare(workload.formula)(*inputs)
+        after = xp.stats()
+        outputs = sum(array.nbytes for array in (result if isinstance(result, tuple) else (result,)))
+        extra = after["peak_bytes"] - before["bytes_in_use"] - outputs
+        if after["launches"] == before["launches"]:
+            self.wrong.append(f"{workload.name}: a call launched nothing")
+        return {
+            "launches": after["launches"] - before["launches"],
+            "extra_memory": extra / (outputs + sum(array.nbytes for array in inputs)),
+        }
+
+    def run(self, workload: Workload, peers: list[Library]) -> report.Row:
+        inputs = self.make_inputs(workload)
+        expected = self.expected(workload, inputs)
+        seconds = {}
+        for library in (self.kiln, *peers):
+            try:
+                seconds[library.name] = self.time(library, workload, inputs, expected)
+            except Exception as reason:  # A peer may fail in any way, as jax.jit does on a mask.
+                message = f"{workload.name}: {library.name} failed: {str(reason).splitlines()[0]}"
+                note(message)
+                if library is self.kiln:
+                    self.wrong.append(message)
+                    seconds[library.name] = math.nan
+            library.release_memory()
+        return {
+            "name": workload.name,
+            "floor": workload.passes * measure.input_bytes(workload) / self.bandwidth,
+            "target": workload.target if self.on_gpu else 0,
+            "seconds": seconds,
+            **self.footprint(workload, inputs),
+        }
+
+    def run_all(self, workloads: list[Workload], pattern: str, peers: list[Library]) -> list[report.Row]:
+        chosen = [workload for workload in workloads if re.search(pattern, workload.name)]
+        rows = []
+        for number, workload in enumerate(chosen, 1):
+            note(f"[{number}/{len(chosen)}] {workload.name}", end="\r")
+            rows.append(self.run(workload if self.on_gpu else for_cpu(workload), peers))
+        return rows
+
+
+def add_small_from_c(rows: list[report.Row], program: Path) -> None:
+    for row in [row for row in rows if row["name"] == "small"]:
+        seconds = {**row["seconds"], "Kiln": latency.run(program, "small")[0]}
+        rows.append(
+            {
+                **row,
+                "name": "small, from C",
+                "seconds": seconds,
+                "target": row["target"] and SMALL_TARGET_FROM_C,
+            }
+        )
+        row["name"] = "small, from Python"
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
+    parser.add_argument("--output", type=Path, help="the folder for the results (default: BUILD/bench)")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, help="default: all on a GPU, else the workloads")
+    parser.add_argument("--only", default="", help="run the workloads whose names match this pattern")
+    parser.add_argument("--peers", default="", help="run the peers whose names match this pattern")
+    return parser.parse_args()
+
+
+def main() -> int:
+    options = parse_options()
+    bench, program = Bench(options), options.build.resolve() / "bench_latency"
+    parts = options.parts or (PARTS if bench.on_gpu else ("workloads",))
+    results: dict[str, Any] = {"hardware": bench.hardware, "bandwidth": bench.bandwidth, "workloads": []}
+    if "workloads" in parts:
+        results["workloads"] = bench.run_all(WORKLOADS, options.only, bench.peers)
+        add_small_from_c(results["workloads"], program)
+    if "sweep" in parts:
+        results["sweep"] = bench.run_all(sweep(), options.only, [])
+    if "latency" in parts:
+        results["latency"] = latency.measure_latencies(program)
+
+    output = options.output or options.build / "bench"
+    output.mkdir(parents=True, exist_ok=True)
+    (output / "results.json").write_text(json.dumps(results, indent=1))
+    (output / "results.md").write_text(report.markdown(results))
+    (output / "speed-up.svg").write_text(report.chart(results))
+    note("")
+    print(report.markdown(results), *bench.wrong, f"The tables, a chart and JSON are in {output}.", sep="\n")
+    return 1 if bench.wrong else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
