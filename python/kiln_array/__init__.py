@@ -1,21 +1,24 @@
 """NumPy-style arrays on the GPU: an array API namespace over libkiln."""
 
-from math import e, inf, nan, pi
-
-from . import _dtypes
-from ._array import Array
-from ._devices import current_device, devices, on_device, reset_peak_bytes, set_device, stats
-from ._dtypes import DType
-from ._errors import AxisError, DeviceError
-from ._functions import *
+from ._array import Array as Array
 
 # isort: split
-from . import random
-from ._creation import array, asarray
+from . import random as random
+from ._constants import *
+from ._creation import array as array
+from ._creation import asarray as asarray
+from ._devices import current_device as current_device
+from ._devices import devices as devices
+from ._devices import on_device as on_device
+from ._devices import reset_peak_bytes as reset_peak_bytes
+from ._devices import set_device as set_device
+from ._devices import stats as stats
+from ._dtypes import DType as DType
+from ._errors import AxisError as AxisError
+from ._errors import DeviceError as DeviceError
+from ._functions import *
+from ._inspection import __array_namespace_info__ as __array_namespace_info__
+from ._running import eval as eval
 
 __version__ = "0.1.0"
 __array_api_version__ = "2025.12"
-
-newaxis = None
-
-globals().update(_dtypes.BY_NAME)

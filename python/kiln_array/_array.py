@@ -8,10 +8,10 @@ import operator
 import sys
 from collections.abc import Callable, Iterator
 from struct import Struct
-from typing import Any, NoReturn
+from typing import Any
 
 from . import _calls, _host, _library, _values
-from ._dtypes import BY_CODE, DType
+from ._dtypes import BY_CODE, BY_NAME, DType
 from ._errors import check
 from ._registry import make_method
 
@@ -54,6 +54,7 @@ def _apply_slowly(function: bytes, x: Array, other: object, is_reflected: bool) 
     if other is None or other is Ellipsis or isinstance(other, (str, slice, type, DType)):
         return NotImplemented
     try:
+        other = _beside(x, other)
         return _calls.call(function, (other, x) if is_reflected else (x, other), are_operands=True)
     except _values.NotAValueError:
         return NotImplemented
@@ -61,25 +62,30 @@ def _apply_slowly(function: bytes, x: Array, other: object, is_reflected: bool) 
 
 def _operators(function: bytes, spelling: bytes) -> tuple[Operator, Operator, Operator]:
     """An operator, its reflection and its in-place form."""
-    statement = b"$1 " + spelling + b"= $2"
+    statement = b"x " + spelling + b"= y"
 
     def update(self: Array, other: object, /) -> Array:
-        _calls.execute(statement, function, self, other, are_operands=True)
+        _calls.execute(statement, function, self, _beside(self, other))
         return self
 
     return _binary(function), _binary(function, is_reflected=True), update
 
 
-def _subscript(entry: object) -> object:
-    """Within an index a list is an array, of integers if it is empty; only a tuple spans axes."""
-    if not isinstance(entry, (list, tuple, range)):
-        return entry
-    array = _calls.call(b"asarray", (entry,))
-    return array if array.size else array.astype(int)
+def _beside(x: Array, value: object, dtype: DType | None = None) -> object:
+    """A sequence as an array on the device of `x`; any other value as it is."""
+    if not isinstance(value, (list, tuple, range)):
+        return value
+    return _calls.call(b"asarray", (value, dtype), {"device": x.device}, are_operands=True)
 
 
-def _index(key: object) -> object:
-    return tuple(map(_subscript, key)) if isinstance(key, tuple) else _subscript(key)
+def _subscripts(x: Array, key: object) -> list[object]:
+    """Only a tuple spans axes. Within it a sequence is an array, of integers if it is empty."""
+    entries = key if isinstance(key, tuple) else (key,)
+    return [_beside(x, entry, BY_NAME["int64"] if _is_empty_list(entry) else None) for entry in entries]
+
+
+def _is_empty_list(value: object) -> bool:
+    return isinstance(value, (list, tuple, range)) and all(map(_is_empty_list, value))
 
 
 class Array:
@@ -92,7 +98,7 @@ class Array:
     # Makes NumPy's operators leave `ndarray + Array` to this class.
     __array_priority__ = 100.0
 
-    def __new__(cls, *args: object, **keywords: object) -> NoReturn:
+    def __new__(cls, *args: object, **keywords: object) -> Array:  # noqa: PYI034
         raise TypeError("an Array is not made directly\nUse kiln_array.asarray, zeros or empty.")
 
     # The default keeps kiln_free within reach while the interpreter empties modules at exit.
@@ -122,7 +128,8 @@ class Array:
 
     @property
     def ndim(self) -> int:
-        return len(self.shape)
+        rank: int = _library.kiln_ndim(self._handle)
+        return rank
 
     @property
     def size(self) -> int:
@@ -190,10 +197,19 @@ class Array:
     # ---- As a container ----
 
     def __getitem__(self, key: object, /) -> Array:
-        return _calls.evaluate(b"$1[$2]", b"index", self, _index(key))
+        index = _subscripts(self, key)
+        encoder = _values.Encoder(b"index", (self,))
+        view = checked(_library.kiln_index(self._handle, encoder.by_value(index)))
+        # One element is a copy, as NumPy's scalars are, so that x[0], x[1] = x[1], x[0] swaps.
+        is_element = _library.kiln_ndim(view._handle) == 0 and not any(e is Ellipsis for e in index)
+        return view.copy() if is_element else view
 
     def __setitem__(self, key: object, value: object, /) -> None:
-        _calls.execute(b"$1[$2] = $3", b"assignment", self, _index(key), value)
+        index, source = _subscripts(self, key), _beside(self, value, self.dtype)
+        encoders = _values.Encoder(b"index", (self,)), _values.Encoder(b"assignment", (self,))
+        check(
+            _library.kiln_set_index(self._handle, encoders[0].by_value(index), encoders[1].by_value(source))
+        )
 
     def __len__(self) -> int:
         shape = self.shape

@@ -8,7 +8,7 @@ from typing import Any
 
 from . import _array, _values
 from ._errors import check, last_error
-from ._library import kiln_call, kiln_exec_n, kiln_expr_n, kiln_release_result
+from ._library import kiln_call, kiln_exec_n, kiln_release_result
 
 Result = ctypes.c_char * 24
 
@@ -41,12 +41,7 @@ def call(
     return call_encoded(name, len(arguments), encoder.encode_all(arguments), keywords)
 
 
-def evaluate(text: bytes, role: bytes, *arguments: object) -> _array.Array:
-    """The value of text about $1, $2 and so on. `role` stands for it in messages."""
-    encoder = _values.Encoder(role, arguments)
-    return _array.checked(kiln_expr_n(text, None, len(arguments), encoder.encode_all(arguments)))
-
-
-def execute(text: bytes, role: bytes, *arguments: object, are_operands: bool = False) -> None:
-    encoder = _values.Encoder(role, arguments, are_operands)
-    check(kiln_exec_n(text, None, len(arguments), encoder.encode_all(arguments)))
+def execute(statement: bytes, function: bytes, x: object, y: object) -> None:
+    """Runs text about the operands x and y."""
+    encoder = _values.Encoder(function, (x, y), are_operands=True)
+    check(kiln_exec_n(statement, b"x, y", 2, encoder.encode_all((x, y))))

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import array as packed
+from typing import Any
 
 from . import _calls, _host
 from ._array import Array
 from ._dtypes import BY_NAME, find_dtype
+from ._library import MAX_RANK
 
 
 def _from_plain_lists(obj: object, dtype: object, device: str | None) -> Array | None:
     """Bulk data as it usually comes, even lists of floats or of integers, is packed at C's speed."""
-    shape, level = [], [obj]
-    while (kinds := set(map(type, level))) and kinds <= {list, tuple, range} and len(shape) <= 16:
-        lengths = set(map(len, level))  # type: ignore[arg-type]
+    shape: list[int] = []
+    level: list[Any] = [obj]
+    while (kinds := set(map(type, level))) and kinds <= {list, tuple, range} and len(shape) <= MAX_RANK:
+        lengths = set(map(len, level))
         if len(lengths) > 1:
             return None
         shape.append(lengths.pop())
-        level = [item for row in level for item in row]  # type: ignore[attr-defined]
+        level = [item for row in level for item in row]
     wanted = find_dtype(dtype)
     if kinds == {int} and (dtype is None or wanted is BY_NAME["int64"]):
         letter, name = "q", "int64"
@@ -26,7 +29,7 @@ def _from_plain_lists(obj: object, dtype: object, device: str | None) -> Array |
     else:
         return None
     try:
-        data = packed.array(letter, level)  # type: ignore[type-var]
+        data = packed.array(letter, level)
     except OverflowError:
         return None
     return _host.from_memory(data.buffer_info()[0], shape, BY_NAME[name], device)

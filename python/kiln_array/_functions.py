@@ -2,6 +2,8 @@
 
 from ._registry import functions_in
 
-_FUNCTIONS = functions_in("")
-__all__ = [*_FUNCTIONS]  # noqa: PLE0604
-globals().update(_FUNCTIONS)
+# These need more of Python than a row can give, so other modules define them.
+_BY_HAND = ("array", "asarray", "eval")
+
+globals().update({name: function for name, function in functions_in("").items() if name not in _BY_HAND})
+del functions_in

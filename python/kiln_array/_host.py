@@ -12,7 +12,7 @@ from . import _array
 from ._devices import on_device
 from ._dtypes import BY_NAME, DType
 from ._errors import check
-from ._library import MAX_RANK, Shape, kiln_from_host, kiln_to_host
+from ._library import kiln_from_host, kiln_to_host, make_shape
 
 # The format letters of the buffer protocol, by the name of their kind.
 _KINDS = {"bhilqn": "int", "BHILQNc": "uint", "efd": "float"}
@@ -32,10 +32,8 @@ def is_numpy_scalar(value: object) -> bool:
 
 def from_memory(data: object, shape: Sequence[int], dtype: DType, device: str | None = None) -> _array.Array:
     """Copies row-major elements from bytes or an address."""
-    if len(shape) > MAX_RANK:
-        raise ValueError(f"an array has at most {MAX_RANK} dimensions, but this has {len(shape)}")
     with on_device(device):
-        return _array.checked(kiln_from_host(data, Shape(len(shape), tuple(shape)), dtype._code))
+        return _array.checked(kiln_from_host(data, make_shape(shape), dtype._code))
 
 
 def _refuse_type(name: object) -> TypeError:

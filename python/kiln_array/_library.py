@@ -1,7 +1,9 @@
 """Finding libkiln, and the prototypes of its functions. Every call through ctypes releases the GIL."""
 
 import ctypes
+import operator
 import os
+from collections.abc import Sequence
 from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_uint64, c_void_p
 from typing import Any
 
@@ -10,6 +12,21 @@ MAX_RANK = 16
 
 class Shape(ctypes.Structure):
     _fields_ = (("rank", c_int64), ("extents", c_int64 * MAX_RANK))
+
+
+def make_shape(extents: Sequence[int]) -> Shape:
+    if len(extents) > MAX_RANK:
+        raise ValueError(f"an array has at most {MAX_RANK} dimensions, but this has {len(extents)}")
+    shape = Shape(len(extents), tuple(map(operator.index, extents)))
+    if shape.extents[: shape.rank] != list(extents):
+        raise ValueError(f"the shape {tuple(extents)} has an extent that does not fit in 64 bits")
+    return shape
+
+
+class Arg(ctypes.Structure):
+    """A kiln_arg to pass by value. _values.py makes its bytes."""
+
+    _fields_ = (("words", c_uint64 * 3),)
 
 
 class Error(ctypes.Structure):
@@ -61,7 +78,6 @@ def declare(name: str, result: Any, *parameters: Any) -> Any:
 kiln_call = declare("kiln_call", c_int)
 kiln_eval_n = declare("kiln_eval_n", c_int)
 kiln_exec_n = declare("kiln_exec_n", c_int)
-kiln_expr_n = declare("kiln_expr_n", c_void_p)
 kiln_release_result = declare("kiln_release_result", None)
 
 kiln_check = declare("kiln_check", c_int, c_void_p)
@@ -76,9 +92,12 @@ kiln_free = declare("kiln_free", None, c_void_p)
 kiln_from_host = declare("kiln_from_host", c_void_p, c_void_p, Shape, c_int)
 kiln_function_at = declare("kiln_function_at", POINTER(FunctionInfo), c_size_t)
 kiln_get_stats = declare("kiln_get_stats", Stats)
+kiln_index = declare("kiln_index", c_void_p, c_void_p, Arg)
 kiln_last_error = declare("kiln_last_error", POINTER(Error))
+kiln_ndim = declare("kiln_ndim", c_int, c_void_p)
 kiln_reset_peak_bytes = declare("kiln_reset_peak_bytes", None)
 kiln_set_device = declare("kiln_set_device", c_int, c_char_p)
+kiln_set_index = declare("kiln_set_index", c_int, c_void_p, Arg, Arg)
 kiln_shape_of = declare("kiln_shape_of", Shape, c_void_p)
 kiln_to_host = declare("kiln_to_host", c_int, c_void_p, c_int, c_void_p, c_size_t)
 kiln_to_string = declare("kiln_to_string", c_int, c_void_p, c_int, POINTER(c_char_p))

@@ -15,6 +15,7 @@ from typing import Any
 
 from . import _array, _host
 from ._dtypes import BY_CODE, DType, find_dtype
+from ._library import Arg
 
 NONE, ARRAY, BOOL, INTEGER, UNSIGNED, REAL, COMPLEX, DTYPE, TEXT, TUPLE, SLICE, ELLIPSIS = range(12)
 DEEPEST_TUPLE = 32
@@ -51,6 +52,9 @@ class Encoder:
 
     def encode_all(self, values: Sequence[object], depth: int = 0) -> bytes:
         return b"".join([self.encode(value, depth) for value in values])
+
+    def by_value(self, value: object) -> Arg:
+        return Arg.from_buffer_copy(self.encode(value))
 
     def encode(self, value: Any, depth: int = 0) -> bytes:
         kind = type(value)
@@ -89,12 +93,13 @@ class Encoder:
             return SIGNED_ARG.pack(INTEGER, 0, value)
         if 0 < value < 2**64:
             return UNSIGNED_ARG.pack(UNSIGNED, 0, value)
+        if self._function == b"index":
+            raise IndexError(f"the index {value} is out of range")
         if self._function == b"divide" or any(map(_is_floating, self._arguments)):
             return REAL_ARG.pack(REAL, 0, float(value))
         if self._function in _COMPARISONS:
             return REAL_ARG.pack(REAL, 0, math.inf if value > 0 else -math.inf)
-        error = IndexError if self._function == b"index" else OverflowError
-        raise error(
+        raise OverflowError(
             f"{self._function.decode()}: an integer of {value.bit_length()} bits fits no integer type\n"
             "Pass one from -2**63 to 2**64 - 1, or a float."
         )

@@ -16,6 +16,8 @@ from conftest import BUILD, ROOT
 import kiln_array
 from kiln_array import _array, _errors, _library, _values
 
+kiln_expr_n = _library.declare("kiln_expr_n", ctypes.c_void_p)
+
 MOST_RESULTS = 32
 C_TYPES = {
     bool: ("bool ", ".as.integer"),
@@ -110,9 +112,9 @@ def _text_result(statements, last, inputs, like):
     if like is None:
         return _errors.check(_run_text(_library.kiln_exec_n, statements + last, inputs))
     if not isinstance(like, (str, kiln_array.DType)):
-        return _array.checked(_run_text(_library.kiln_expr_n, statements + last, inputs))
+        return _array.checked(_run_text(kiln_expr_n, statements + last, inputs))
     text = f"{statements}({last}) == like_"
-    is_same = _array.checked(_run_text(_library.kiln_expr_n, text, {**inputs, "like_": like}))
+    is_same = _array.checked(_run_text(kiln_expr_n, text, {**inputs, "like_": like}))
     return like if is_same else f"not {like}"
 
 
