@@ -161,14 +161,23 @@ static partial look_back(volatile uint64_t *board, tile_place tile, partial own_
 
 /* ---- Within a tile ---- */
 
-/* Scans in place, starting again at `first_start` and every `length` rows after it. */
-static void scan_chunk(element *values, int first_start, int length) {
+/* A chunk is in registers or, in a narrow tile, in shared memory with this distance between its rows. */
+enum { STRIDE = NARROW ? NARROW : 1 };
+
+/* A narrow tile's width is rounded up, which leaves some threads without a column. */
+static bool has_chunk(void) { return !NARROW || NARROW == WIDTH || own_column() < NARROW; }
+
+/* Scans in place, starting again at `first_start` and every `length` rows after it. Gives the last result. */
+static element scan_chunk(element *chunk, int first_start, int length) {
+    if (!has_chunk()) return 0;
+    element total = chunk[0];
     int next_start = first_start == 0 ? length : first_start;
     KILN_UNROLL for (int i = 1; i < DEPTH; i++) {
-        element both = combine(values[i - 1], values[i]);
-        values[i] = i == next_start ? values[i] : both;
+        element next = chunk[i * STRIDE], both = combine(total, next);
+        chunk[i * STRIDE] = total = i == next_start ? next : both;
         next_start += i == next_start ? length : 0;
     }
+    return total;
 }
 
 /* The total of up to `reach` chunks of the tile before this one. `last` is the chunk's own last result. */
@@ -187,25 +196,26 @@ static partial total_before_chunk(element last, int reach, bool starts_a_scan) {
 
 static int at_most(long number, int limit) { return number < limit ? (int)number : limit; }
 
-static void scan_tile(element *values, long length, volatile uint64_t *board, tile_place tile) {
+static void scan_tile(element *chunk, long length, volatile uint64_t *board, tile_place tile) {
     long tile_offset = tile.number * TILE_ROWS % length, offset = tile_offset + own_chunk() * DEPTH;
     if (offset >= length) offset = (unsigned)(offset - length) % (unsigned)at_most(length, TILE_ROWS);
     int first_start = offset == 0 ? 0 : at_most(length - offset, DEPTH);
     int reach = (at_most(offset, TILE_ROWS) + DEPTH - 1) / DEPTH;
-    scan_chunk(values, first_start, at_most(length, DEPTH));
+    element last = scan_chunk(chunk, first_start, at_most(length, DEPTH));
 
-    partial before = total_before_chunk(values[DEPTH - 1], reach, first_start < DEPTH);
+    partial before = total_before_chunk(last, reach, first_start < DEPTH);
     if (CHAINED) {
         tile.reach = (tile_offset + TILE_ROWS - 1) / TILE_ROWS;
         tile.starts_a_scan = tile_offset == 0 || tile_offset + TILE_ROWS > length;
-        partial own_total = {values[DEPTH - 1], true};
+        partial own_total = {last, true};
         partial earlier = look_back(board, tile, first_start < DEPTH ? own_total : join(before, own_total));
         earlier.exists = earlier.exists && reach > own_chunk();
         before = join(earlier, before);
     }
+    if (!has_chunk()) return;
     KILN_UNROLL for (int i = 0; i < DEPTH; i++) {
-        element both = combine(before.value, values[i]);
-        values[i] = i < first_start ? both : values[i];
+        element own = chunk[i * STRIDE], both = combine(before.value, own);
+        chunk[i * STRIDE] = i < first_start ? both : own;
     }
 }
 
@@ -222,7 +232,7 @@ static unsigned staged_at(unsigned run, unsigned i) {
     return run * RUN + i + chunk * (CHUNK_PITCH - DEPTH * NARROW);
 }
 
-static void load_tile(element *values, element *staged, long tile) {
+static void load_tile(element *staged, long tile) {
     element_run loaded[ROUNDS];
     KILN_UNROLL for (int round = 0; round < ROUNDS; round++) {
         unsigned run = round * THREADS + own_thread();
@@ -234,16 +244,9 @@ static void load_tile(element *values, element *staged, long tile) {
         KILN_UNROLL for (int i = 0; i < RUN; i++) staged[staged_at(run, i)] = loaded[round].at[i];
     }
     kiln_barrier();
-    const element *chunk = staged + own_chunk() * CHUNK_PITCH + own_column();
-    KILN_UNROLL for (int i = 0; i < DEPTH; i++) values[i] =
-        NARROW == WIDTH || own_column() < NARROW ? chunk[i * NARROW] : 0;
 }
 
-static void store_tile(const element *values, element *staged, result *target, int count) {
-    element *chunk = staged + own_chunk() * CHUNK_PITCH + own_column();
-    if (NARROW == WIDTH || own_column() < NARROW) {
-        KILN_UNROLL for (int i = 0; i < DEPTH; i++) chunk[i * NARROW] = values[i];
-    }
+static void store_tile(const element *staged, result *target, int count) {
     kiln_barrier();
     unsigned whole_runs = (unsigned)count / RUN;
     KILN_UNROLL for (int round = 0; round < ROUNDS; round++) {
@@ -265,26 +268,27 @@ void scan(long rows, long columns, long length, result *results, volatile uint64
     tile_place tile = {.number = ticket / tiles_across,
                        .board = 1 + column * WORDS,
                        .pitch = (long)tiles_across * WIDTH * WORDS};
-    element values[DEPTH];
 #if NARROW
     KILN_SHARED element staged[CHUNKS * CHUNK_PITCH];
-    load_tile(values, staged, tile.number);
+    element *chunk = staged + own_chunk() * CHUNK_PITCH + own_column();
+    load_tile(staged, tile.number);
 #else
+    element chunk[DEPTH];
     long row = tile.number * TILE_ROWS + own_chunk() * DEPTH;
-    KILN_UNROLL for (int i = 0; i < DEPTH; i++) values[i] = load_element(row + i, column);
+    KILN_UNROLL for (int i = 0; i < DEPTH; i++) chunk[i] = load_element(row + i, column);
 #endif
 
     if (SHORT_LENGTH)
-        scan_chunk(values, 0, SHORT_LENGTH);
+        scan_chunk(chunk, 0, SHORT_LENGTH);
     else
-        scan_tile(values, length, board, tile);
+        scan_tile(chunk, length, board, tile);
 
 #if NARROW
     long first = tile.number * TILE_SIZE;
-    store_tile(values, staged, results + first, at_most(rows * NARROW - first, TILE_SIZE));
+    store_tile(staged, results + first, at_most(rows * NARROW - first, TILE_SIZE));
 #else
     int count = column < columns && row < rows ? at_most(rows - row, DEPTH) : 0;
     KILN_UNROLL for (int i = 0; i < DEPTH; i++) if (i < count) results[(row + i) * columns + column] =
-        (result)values[i];
+        (result)chunk[i];
 #endif
 }
