@@ -93,6 +93,7 @@ static void mix_function(hasher *h, const ir_function *function) {
     h->numbers = NEW_ARRAY(h->memory, uint32_t, function->value_count);
     mix_pair(h, (uint32_t)function->is_kernel << 1 | function->out_of_line, (uint32_t)function->slot_count);
     mix_bytes(h, function->group_size, sizeof function->group_size);
+    mix_bytes(h, &function->resident_groups, sizeof function->resident_groups);
     mix_pair(h, (uint32_t)function->parameters.count, (uint32_t)function->buffers.count);
     mix_definitions(h, function->parameters.count, function->parameters.items);
     for (int i = 0; i < function->buffers.count; i++) {

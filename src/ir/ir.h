@@ -161,6 +161,7 @@ struct ir_function {
     bool is_optimised; /* It comes from ir_optimise... */
     bool is_pure;      /* ...which found that a call does nothing but give results. */
     int group_size[3]; /* Of a kernel, if every launch uses the same; otherwise zeros. */
+    int resident_groups; /* A hint, or 0: spare enough registers for this many to share a processor. */
     ARENA_LIST(ir_value *) parameters;
     ARENA_LIST(ir_type) result_types;
     ARENA_LIST(ir_buffer *) buffers;

@@ -101,6 +101,7 @@ void add_routine_launch(routine_planner *planning, const routine_kernel *describ
                                          show_shape(shape_of(planning->value)).text),
                                    "Work on it in slices."));
     frame lowered = begin_frame(planning->plan, described->function);
+    lowered.builder.function->resident_groups = described->resident_groups;
     front_argument *arguments = pass_arguments(planning, &lowered, described);
     int hook_count = described->input_count + described->hook_count;
     front_hook *hooks = NEW_ARRAY(memory, front_hook, (size_t)hook_count);

@@ -58,6 +58,7 @@ typedef struct {
     const front_hook *hooks;
     int64_t groups;
     int group_size;
+    int resident_groups; /* As in ir_function. */
 } routine_kernel;
 
 /* Launches run in the order in which they are added, on a grid with one axis. */

@@ -67,6 +67,7 @@ static void write_signature(const ptx_writer *w, text *out) {
         append(out, "\n.reqntid %d, %d, %d", size[0], size[1], size[2]);
     else
         append(out, "\n.maxntid %d", MOST_THREADS_IN_A_GROUP);
+    if (function->resident_groups) append(out, "\n.minnctapersm %d", function->resident_groups);
 }
 
 static void append_part(const ptx_writer *w, const text *part) {
