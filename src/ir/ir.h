@@ -157,10 +157,10 @@ struct ir_function {
     arena *memory;
     const char *name; /* Any text; emitters make an identifier of it. */
     bool is_kernel;
-    bool out_of_line;  /* Calls to it stay calls. All others are inlined. */
-    bool is_optimised; /* It comes from ir_optimise... */
-    bool is_pure;      /* ...which found that a call does nothing but give results. */
-    int group_size[3]; /* Of a kernel, if every launch uses the same; otherwise zeros. */
+    bool out_of_line;    /* Calls to it stay calls. All others are inlined. */
+    bool is_optimised;   /* It comes from ir_optimise... */
+    bool is_pure;        /* ...which found that a call does nothing but give results. */
+    int group_size[3];   /* Of a kernel, if every launch uses the same; otherwise zeros. */
     int resident_groups; /* A hint, or 0: spare enough registers for this many to share a processor. */
     ARENA_LIST(ir_value *) parameters;
     ARENA_LIST(ir_type) result_types;

@@ -66,13 +66,16 @@ static void expand_multiply_add(void *context, ir_builder *b, ir_value *const *p
     }
 }
 
-/* The node's shape is (batch, parts, rows, columns). */
+/* The result is in the order of (batch, parts, rows, columns), whatever its shape. */
 static void plan_product(routine_planner *planning) {
     const node *product = planning->value;
     const int64_t *settings = product->as.routine.settings;
     node *left = operand_of(product, 0);
-    product_extents of = {extent_of(product, 0) * extent_of(product, 1), extent_of(product, 2),
-                          extent_of(left, settings[SETTING_LEFT_ALONG_INNER] ? 2 : 1), extent_of(product, 3)};
+    int64_t inner = extent_of(left, settings[SETTING_LEFT_ALONG_INNER] ? 2 : 1);
+    int64_t parts = divide_up(inner, settings[SETTING_PART_LENGTH]);
+    product_extents of = {extent_of(left, 0) * parts,
+                          extent_of(left, settings[SETTING_LEFT_ALONG_INNER] ? 1 : 2), inner,
+                          extent_of(operand_of(product, 1), settings[SETTING_RIGHT_ALONG_INNER] ? 1 : 2)};
     kiln_dtype summed = arithmetic_dtype(left->dtype);
     block each = choose_block(of, summed, planning->abilities->processor_count);
     int run = 16 / (int)kiln_dtype_size(summed);
@@ -90,14 +93,15 @@ static void plan_product(routine_planner *planning) {
     const routine_argument arguments[] = {{ARGUMENT_NUMBER, of.rows},
                                           {ARGUMENT_NUMBER, of.columns},
                                           {ARGUMENT_NUMBER, of.inner},
-                                          {ARGUMENT_NUMBER, extent_of(product, 1)},
+                                          {ARGUMENT_NUMBER, parts},
                                           {ARGUMENT_NUMBER, settings[SETTING_PART_LENGTH]},
                                           {ARGUMENT_WRITES, routine_result(planning)}};
     const routine_input inputs[] = {{"load_left", 0, run}, {"load_right", 1, run}};
     const front_hook hook = {"multiply_add", expand_multiply_add, left};
     add_routine_launch(planning, &(routine_kernel){"matmul", "matmul", COUNT_OF(definitions), definitions,
                                                    COUNT_OF(arguments), arguments, COUNT_OF(inputs), inputs,
-                                                   1, &hook, count_tiles(of, each), SIDE * SIDE});
+                                                   1, &hook, count_tiles(of, each), SIDE * SIDE,
+                                                   .resident_groups = run == 4 ? 2 : 1});
 }
 
 /* ---- Choosing how to multiply ---- */
@@ -142,14 +146,16 @@ node *sum_of_products(node *x, node *y, axis_set axes) {
     return add_up(products, axes, x->dtype);
 }
 
-static node *tiled_product(node *x, node *y, product_extents of, const bool are_column_major[2]) {
+static node *tiled_product(node *x, node *y, product_extents of, const bool are_column_major[2],
+                           const kiln_shape *shape) {
     static const routine matmul = {plan_product};
     kiln_dtype summed = arithmetic_dtype(x->dtype);
     int64_t part_length = choose_part_length(of, summed, x->owner ? x->owner : y->owner);
     int64_t parts = divide_up(of.inner, part_length);
     node *operands[] = {transposed_if(are_column_major[0], x), transposed_if(are_column_major[1], y)};
-    node *made = node_routine(&matmul, parts > 1 ? summed : x->dtype,
-                              &KILN_SHAPE(of.batch, parts, of.rows, of.columns), 2, operands);
+    node *made = parts == 1 ? node_routine(&matmul, x->dtype, shape, 2, operands)
+                            : node_routine(&matmul, summed,
+                                           &KILN_SHAPE(of.batch, parts, of.rows * of.columns), 2, operands);
     if (!made) return NULL;
     made->as.routine.settings[SETTING_LEFT_ALONG_INNER] = !are_column_major[0];
     made->as.routine.settings[SETTING_RIGHT_ALONG_INNER] = are_column_major[1];
@@ -175,8 +181,9 @@ static node *broadcast_batch(node *matrices, const kiln_shape *batch) {
     return check_shape(&shape) == KILN_OK ? node_broadcast(matrices, &shape) : NULL;
 }
 
-/* The products in row-major order, in any shape. */
-static node *multiply_batches(node *x, node *y, const kiln_shape *batch, product_extents of) {
+/* The products in row-major order. They have `shape` if a reshape would cost a copy, and otherwise any. */
+static node *multiply_batches(node *x, node *y, const kiln_shape *batch, product_extents of,
+                              const kiln_shape *shape) {
     const bool are_column_major[] = {is_column_major(x), is_column_major(y)};
     if (y->size == of.inner * of.columns && !are_column_major[0] && y->size > 0) {
         /* With one matrix on the right, those on the left are one tall matrix, which fills tiles better. */
@@ -192,7 +199,7 @@ static node *multiply_batches(node *x, node *y, const kiln_shape *batch, product
                                node_reshape(y, &KILN_SHAPE(of.batch, 1, of.inner, of.columns)), 1 << 2);
     x = node_reshape(x, &KILN_SHAPE(of.batch, of.rows, of.inner));
     y = node_reshape(y, &KILN_SHAPE(of.batch, of.inner, of.columns));
-    return x && y ? tiled_product(x, y, of, are_column_major) : NULL;
+    return x && y ? tiled_product(x, y, of, are_column_major, shape) : NULL;
 }
 
 static kiln_status check_inner_extents(const node *x, const node *y) {
@@ -210,7 +217,7 @@ static kiln_status check_inner_extents(const node *x, const node *y) {
                   "Transpose, slice or reshape an operand so that these are equal.");
 }
 
-node *matrix_product(node *x, node *y) {
+node *reshaped_product(node *x, node *y, const kiln_shape *wanted) {
     if (!x || !y || check_inner_extents(x, y) != KILN_OK) return NULL;
     node *left = rank_of(x) > 1 ? x : node_reshape(x, &KILN_SHAPE(1, x->size));
     node *right = rank_of(y) > 1 ? y : node_reshape(y, &KILN_SHAPE(y->size, 1));
@@ -222,6 +229,9 @@ node *matrix_product(node *x, node *y) {
     kiln_shape shape = batch;
     if (rank_of(x) > 1) shape.extents[shape.rank++] = of.rows;
     if (rank_of(y) > 1) shape.extents[shape.rank++] = of.columns;
-    return check_shape(&shape) == KILN_OK ? node_reshape(multiply_batches(left, right, &batch, of), &shape)
-                                          : NULL;
+    if (wanted) shape = *wanted;
+    if (check_shape(&shape) != KILN_OK) return NULL;
+    return node_reshape(multiply_batches(left, right, &batch, of, &shape), &shape);
 }
+
+node *matrix_product(node *x, node *y) { return reshaped_product(x, y, NULL); }

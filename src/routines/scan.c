@@ -7,7 +7,8 @@ enum { SETTING_OP, SETTING_LENGTH, SETTING_COLUMNS };
 
 enum {
     THREADS = 256,
-    LEAST_WIDE = 32, /* With this many columns, a row of a tile is a coalesced access by itself. */
+    RESIDENT_GROUPS = 4, /* Groups wait for each other, so others must keep memory busy meanwhile. */
+    LEAST_WIDE = 32,     /* With this many columns, a row of a tile is a coalesced access by itself. */
     LONGEST_IN_ORDER = 16,
     SHALLOW = 4 /* The depth for an array too small to fill the device, which compiles sooner. */
 };
@@ -129,9 +130,10 @@ static void plan_scan(routine_planner *planning) {
     const front_hook hooks[] = {{"combine", expand_combine, (void *)planning->value},
                                 {"to_words", expand_to_words, operand},
                                 {"from_words", expand_from_words, operand}};
-    add_routine_launch(planning, &(routine_kernel){"scan", "scan", COUNT_OF(definitions), definitions,
-                                                   COUNT_OF(arguments), arguments, 1, &input, COUNT_OF(hooks),
-                                                   hooks, tiling.tiles, tiling.threads});
+    add_routine_launch(planning,
+                       &(routine_kernel){"scan", "scan", COUNT_OF(definitions), definitions,
+                                         COUNT_OF(arguments), arguments, 1, &input, COUNT_OF(hooks), hooks,
+                                         tiling.tiles, tiling.threads, .resident_groups = RESIDENT_GROUPS});
 }
 
 static node *new_scan(ir_op op, const ir_function *function, node *x, int axis) {

@@ -149,22 +149,6 @@ TEST_ON_EVERY_DEVICE(passes_share_a_kernel_which_serves_other_lengths) {
     }
 }
 
-/* Each kernel of the text starts a module of its own. */
-static void expect_to_assemble(kiln_array *result) {
-    char *ptx;
-    EXPECT_OK(kiln_explain(1, &result, "ptx", test_tier()->name, &ptx));
-    text messages = {0};
-    bool assembles = true;
-    for (char *module = strstr(ptx, ".version"), *next; module && assembles; module = next) {
-        if ((next = strstr(module + 1, "\n.version"))) *next++ = 0;
-        assembles = assemble_ptx(module, test_tier(), &messages);
-    }
-    if (!assembles || !strstr(ptx, ".entry"))
-        report_failure(__FILE__, __LINE__, "%s", text_string(&messages));
-    free_text(&messages);
-    free(ptx);
-}
-
 TEST_ON_EVERY_TIER(the_kernels_assemble) {
     KILN_SCOPE;
     EXPECT_OK(kiln_set_device("cpu"));

@@ -84,3 +84,19 @@ void run_on_every_tier(const test_case *test) {
          below = running_on.tier - 1)
         run_labelled(*find_assembler(&running_on) ? test : &skipped, running_on.name);
 }
+
+/* Each kernel of the text starts a module of its own. */
+void expect_to_assemble(kiln_array *result) {
+    char *ptx;
+    EXPECT_OK(kiln_explain(1, &result, "ptx", test_tier()->name, &ptx));
+    text messages = {0};
+    bool assembles = true;
+    for (char *module = strstr(ptx, ".version"), *next; module && assembles; module = next) {
+        if ((next = strstr(module + 1, "\n.version"))) *next++ = 0;
+        assembles = assemble_ptx(module, test_tier(), &messages);
+    }
+    if (!assembles || !strstr(ptx, ".entry"))
+        report_failure(__FILE__, __LINE__, "%s", text_string(&messages));
+    free_text(&messages);
+    free(ptx);
+}

@@ -12,6 +12,8 @@ bool assemble_ptx(const char *ptx, const target_description *target, text *messa
 
 /* The tier of the running TEST_ON_EVERY_TIER. */
 const target_description *test_tier(void);
+/* Fails the test unless every kernel that would compute `result` assembles for that tier. */
+void expect_to_assemble(kiln_array *result);
 void run_on_every_tier(const test_case *test);
 /* Runs once for each tier, and is skipped for those that no assembler here knows. */
 #define TEST_ON_EVERY_TIER(name) TEST_WITH_RUNNER(name, run_on_every_tier)
