@@ -104,15 +104,27 @@ static const char *element_address(ptx_writer *w, const ir_buffer *buffer, const
     return computed.name;
 }
 
+/* Moves the constants that a 64-bit index adds into `offset`, so that neighbouring accesses share an address.
+ */
+static const ir_value *before_constants(const ir_value *index, uint64_t *offset) {
+    while (index->kind == IR_VALUE_RESULT && index->definition->op == IR_ADD && index->type == IR_I64 &&
+           index->definition->operands[1]->kind == IR_VALUE_CONSTANT) {
+        *offset += index->definition->operands[1]->bits;
+        index = index->definition->operands[0];
+    }
+    return index;
+}
+
 const char *ptx_access_address(ptx_writer *w, const ir_instruction *instruction) {
     const ir_access *access = &instruction->as.access;
-    const ir_value *index = ptx_before_widening(instruction->operands[IR_INDEX_OPERAND]);
+    uint64_t offset = (uint64_t)access->offset;
+    const ir_value *index =
+        ptx_before_widening(before_constants(instruction->operands[IR_INDEX_OPERAND], &offset));
     int size = ir_type_size(access->type);
     bool is_constant = index->kind == IR_VALUE_CONSTANT;
     const char *address =
         is_constant ? base_of(w, access->buffer) : element_address(w, access->buffer, index, size);
-    uint64_t elements =
-        (uint64_t)access->offset + (is_constant ? ir_fold_conversion(IR_I64, index->type, index->bits) : 0);
+    uint64_t elements = offset + (is_constant ? ir_fold_conversion(IR_I64, index->type, index->bits) : 0);
     uint64_t bytes = elements * (uint64_t)size;
     int32_t immediate = (int32_t)bytes;
     if ((uint64_t)immediate != bytes && access->buffer->space != IR_SPACE_SHARED)
