@@ -2,13 +2,11 @@
  * group sorts a tile by one digit in shared memory, learns from the tiles before it where each digit's
  * elements go, and writes them there in runs.
  *
- *   WIDTH   of a subgroup
- *   WINDOW  how many earlier tiles are looked at in one trip to memory */
+ *   WIDTH  of a subgroup */
 #include "routines/sort_digits.h"
 
 #ifndef WIDTH
 #define WIDTH 32
-#define WINDOW 4
 #endif
 
 #if WIDTH == 32
@@ -20,6 +18,7 @@ typedef uint64_t lane_set;
 #endif
 
 enum { SUBGROUPS = THREADS / WIDTH };
+enum { WINDOW = 4 }; /* How many earlier tiles are looked at in one trip to memory. */
 
 /* ---- Reports. A tile has one word for each digit, with a count below two bits of state. States move on by
  * two with each pass, so what one pass leaves as FINAL reads as ABSENT in the next, and nothing is cleared.
@@ -98,103 +97,128 @@ static uint32_t take_place(uint32_t *next_places, unsigned digit) {
 
 /* ---- The pass ---- */
 
-/* Positions are as narrow as counts until the last pass, after which nothing needs the keys. */
-static void store(BITS *elements, COUNT *positions, long *order, int pass, long at, KEY element,
-                  COUNT position) {
+/* A subgroup takes a stretch of the tile, WIDTH neighbours at a time. These are one thread's. */
+typedef struct {
+    KEY elements[ITEMS];
+    COUNT positions[ITEMS];
+    unsigned digits[ITEMS];
+} items;
+
+/* Where a row goes. Positions are as narrow as counts until the last pass, after which nothing needs keys. */
+typedef struct {
+    BITS *elements;
+    COUNT *positions;
+    long *order;
+} destination;
+
+/* The thread's first is at `column` of the row, and `left` from there on are present. Padding sorts last. */
+static items load(const BITS *elements, const COUNT *positions, long column, int left, int pass, KEY flip) {
+    items own;
+    KILN_UNROLL for (int k = 0; k < ITEMS; k++) {
+        bool is_present = k * WIDTH < left;
+        own.elements[k] = is_present ? elements[k * WIDTH] : 0;
+        own.positions[k] =
+            POSITIONS && is_present && pass > 0 ? positions[k * WIDTH] : (COUNT)column + k * WIDTH;
+    }
+    KILN_UNROLL for (int k = 0; k < ITEMS; k++) own.digits[k] =
+        k * WIDTH < left ? digit_of(key_of(own.elements[k], flip), pass) : RADIX - 1;
+    return own;
+}
+
+static void store(destination to, int pass, long column, KEY element, COUNT position) {
     if (POSITIONS && pass == PASSES - 1) {
-        order[at] = (long)position;
+        to.order[column] = (long)position;
         return;
     }
-    elements[at] = (BITS)element;
-    if (POSITIONS) positions[at] = position;
+    to.elements[column] = (BITS)element;
+    if (POSITIONS) to.positions[column] = position;
+}
+
+/* Turns each subgroup's counts into the places in the sorted tile where its elements begin. The thread looks
+ * after one digit, if there is one for it, and learns how many the tile has and where they begin. A row's
+ * first tile reports nothing yet, as looking back must end there. */
+static uint32_t plan_places(uint32_t *places, volatile COUNT *own_report, bool has_predecessor, int pass,
+                            uint32_t *total) {
+    KILN_SHARED COUNT totals[SUBGROUPS];
+    long digit = kiln_local_id(0);
+    uint32_t earlier[SUBGROUPS], sum = 0;
+    KILN_UNROLL for (int k = 0; k < SUBGROUPS; k++) {
+        earlier[k] = sum;
+        sum += digit < RADIX ? places[k * RADIX + digit] : 0;
+    }
+    if (digit < RADIX && has_predecessor) *own_report = report(OWN, pass, sum);
+    uint32_t start = (uint32_t)sum_before(sum, totals);
+    if (digit < RADIX) {
+        KILN_UNROLL for (int k = 0; k < SUBGROUPS; k++) places[k * RADIX + digit] = start + earlier[k];
+    }
+    *total = sum;
+    return start;
 }
 
 /* `words` begins with the histograms. The arrays of positions are unused without POSITIONS. */
 void sort_pass(BITS *target, const BITS *source, COUNT *words, long first_ticket, long first_report,
-               long length, long tiles_per_row, long flip, long pass_number, COUNT *target_positions,
+               long length, long tiles_per_row, long flipped_bits, long pass_number, COUNT *target_positions,
                const COUNT *source_positions, long *order) {
-    KILN_SHARED uint32_t places[SUBGROUPS * RADIX]; /* First counts, then places in the sorted tile. */
-    KILN_SHARED COUNT shifts[RADIX];                /* From the sorted tile to the row. */
-    KILN_SHARED COUNT totals[2][SUBGROUPS];
+    KILN_SHARED uint32_t places[SUBGROUPS * RADIX];
+    KILN_SHARED COUNT shifts[RADIX]; /* From the sorted tile to the row. */
+    KILN_SHARED COUNT totals[SUBGROUPS];
     KILN_SHARED BITS sorted[TILE];
     KILN_SHARED COUNT sorted_positions[POSITIONS ? TILE : 1];
 
     int thread = (int)kiln_local_id(0), pass = (int)pass_number;
+    KEY flip = (KEY)flipped_bits;
     KILN_UNROLL for (int k = 0; k < RADIX / WIDTH; k++) places[k * THREADS + thread] = 0;
     unsigned ticket = take_tile(words + first_ticket + pass);
     long row = ticket / (unsigned)tiles_per_row, tile = ticket % (unsigned)tiles_per_row;
     long row_start = row * length;
-    int count = (int)at_most(length - tile * TILE, TILE);
+    destination to = {target + row_start, target_positions + row_start, order + row_start};
     const COUNT *histogram = words + (row * PASSES + pass) * RADIX;
     volatile COUNT *reports = words + first_report + row * tiles_per_row * RADIX + thread;
 
-    /* A subgroup takes a stretch of the tile, WIDTH neighbours at a time. */
-    int first = thread / WIDTH * WIDTH * ITEMS + thread % WIDTH;
-    long column = tile * TILE + first;
-    KEY elements[ITEMS];
-    COUNT positions[ITEMS];
-    KILN_UNROLL for (int k = 0; k < ITEMS; k++) {
-        bool is_present = k * WIDTH < count - first;
-        long at = row_start + column + k * WIDTH;
-        elements[k] = is_present ? source[at] : 0;
-        positions[k] = POSITIONS && is_present && pass > 0 ? source_positions[at] : (COUNT)column + k * WIDTH;
-    }
+    int count = (int)at_most(length - tile * TILE, TILE);
+    int first = (int)((unsigned)thread / WIDTH * WIDTH * ITEMS) + kiln_lane_id();
+    long column = tile * TILE + first, at = row_start + column;
+    items own = kiln_rare(count < TILE)
+                    ? load(source + at, source_positions + at, column, count - first, pass, flip)
+                    : load(source + at, source_positions + at, column, TILE, pass, flip);
 
     /* Where a whole row has one digit, as in the high bytes of small numbers, nothing moves. */
-    if (histogram[digit_of(key_of(source[row_start], (KEY)flip), pass)] == (COUNT)length) {
-        KILN_UNROLL for (int k = 0; k < ITEMS; k++) if (k * WIDTH < count - first) store(
-            target, target_positions, order, pass, row_start + column + k * WIDTH, elements[k], positions[k]);
-        if (thread < RADIX) reports[tile * RADIX] = report(FINAL, pass, 0);
+    if (count == TILE && histogram[digit_of(key_of(source[row_start], flip), pass)] == (COUNT)length) {
+        KILN_UNROLL for (int k = 0; k < ITEMS; k++)
+            store(to, pass, column + k * WIDTH, own.elements[k], own.positions[k]);
+        if (thread < RADIX) reports[tile * RADIX] = report(FINAL, pass, (COUNT)(tile + 1) * TILE);
         return;
     }
 
-    /* Counting comes before ranking, so that later tiles hear early. Padding sorts last. */
-    uint32_t *own_places = places + thread / WIDTH * RADIX;
-    unsigned digits[ITEMS];
-    KILN_UNROLL for (int k = 0; k < ITEMS; k++) {
-        unsigned digit = digit_of(key_of(elements[k], (KEY)flip), pass);
-        digits[k] = k * WIDTH < count - first ? digit : RADIX - 1;
-        (void)kiln_atomic_add(&own_places[digits[k]], 1);
-    }
+    /* Counting comes before ranking, so that later tiles hear early. */
+    uint32_t *own_places = places + (unsigned)thread / WIDTH * RADIX, total;
+    KILN_UNROLL for (int k = 0; k < ITEMS; k++)(void) kiln_atomic_add(&own_places[own.digits[k]], 1);
     kiln_barrier();
-
-    /* Each of the first RADIX threads looks after one digit. */
-    bool has_digit = thread < RADIX;
-    uint32_t earlier[SUBGROUPS], total = 0;
-    KILN_UNROLL for (int k = 0; k < SUBGROUPS; k++) {
-        earlier[k] = total;
-        total += has_digit ? places[k * RADIX + thread] : 0;
-    }
-    if (has_digit && tile > 0) reports[tile * RADIX] = report(OWN, pass, total);
-    uint32_t in_tile = (uint32_t)sum_before(total, totals[0]);
-    if (has_digit) {
-        KILN_UNROLL for (int k = 0; k < SUBGROUPS; k++) places[k * RADIX + thread] = in_tile + earlier[k];
-    }
+    uint32_t in_tile = plan_places(places, &reports[tile * RADIX], tile > 0, pass, &total);
     kiln_barrier();
-
     KILN_UNROLL for (int k = 0; k < ITEMS; k++) {
-        uint32_t place = take_place(own_places, digits[k]);
-        sorted[place] = (BITS)elements[k];
-        if (POSITIONS) sorted_positions[place] = positions[k];
+        uint32_t place = take_place(own_places, own.digits[k]);
+        sorted[place] = (BITS)own.elements[k];
+        if (POSITIONS) sorted_positions[place] = own.positions[k];
     }
 
     COUNT in_row = 0;
     if (tile == 0)
-        in_row = sum_before(has_digit ? histogram[thread] : 0, totals[1]);
-    else if (has_digit)
+        in_row = sum_before(thread < RADIX ? histogram[thread] : 0, totals);
+    else if (thread < RADIX)
         in_row = look_back(reports, tile, pass);
-    if (has_digit) {
+    if (thread < RADIX) {
         reports[tile * RADIX] = report(FINAL, pass, in_row + total);
         shifts[thread] = in_row - in_tile;
     }
     kiln_barrier();
 
-    KILN_UNROLL for (int k = 0; k < ITEMS; k++) {
-        int place = k * THREADS + thread;
-        KEY element = sorted[place];
-        COUNT at = shifts[digit_of(key_of(element, (KEY)flip), pass)] + place;
-        if (k * THREADS < count - thread)
-            store(target, target_positions, order, pass, row_start + at, element,
-                  POSITIONS ? sorted_positions[place] : 0);
+#define WRITE_OUT(place)                                                                                  \
+    store(to, pass, (long)(shifts[digit_of(key_of(sorted[place], flip), pass)] + (place)), sorted[place], \
+          POSITIONS ? sorted_positions[place] : 0)
+    if (kiln_rare(count < TILE)) {
+        for (int place = thread; place < count; place += THREADS) WRITE_OUT(place);
+    } else {
+        KILN_UNROLL for (int k = 0; k < ITEMS; k++) WRITE_OUT(k * THREADS + thread);
     }
 }

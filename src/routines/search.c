@@ -1,6 +1,6 @@
 #include "routines/search.h"
 
-#include "schedule/routine.h"
+#include "routines/definitions.h"
 
 enum { THREADS = 256, CHEAP_ELEMENT = 8 };
 enum { SORTED, VALUES }; /* The operands. */
@@ -15,14 +15,13 @@ static void store_if_costly(routine_planner *planning, const node *sorted) {
 }
 
 static void plan_search(routine_planner *planning) {
-    static const char *const c_types[] = {[IR_I32] = "int32_t", [IR_U32] = "uint32_t", [IR_F32] = "float",
-                                          [IR_I64] = "int64_t", [IR_U64] = "uint64_t", [IR_F64] = "double"};
     static const routine_input inputs[] = {{"sorted_at", SORTED, 1}, {"value_at", VALUES, 1}};
     const node *places = planning->value, *sorted = operand_of(places, SORTED);
     store_if_costly(planning, sorted);
-    front_definition definitions[] = {{"PART", c_types[part_type(sorted->dtype)]},
-                                      {"PARTS", part_count(sorted->dtype) == 2 ? "2" : "1"},
-                                      {"RIGHT", places->as.routine.settings[GOES_RIGHT] ? "1" : "0"}};
+    front_definition definitions[] = {
+        define_type("PART", real_dtype(sorted->dtype)),
+        define_number(planning, "PARTS", part_count(sorted->dtype)),
+        define_number(planning, "RIGHT", places->as.routine.settings[GOES_RIGHT])};
     routine_argument arguments[] = {{ARGUMENT_WRITES, routine_result(planning)},
                                     {ARGUMENT_NUMBER, places->size},
                                     {ARGUMENT_NUMBER, sorted->size}};
@@ -33,11 +32,7 @@ static void plan_search(routine_planner *planning) {
 }
 
 static node *as_compared(node *x, kiln_dtype dtype) {
-    kiln_shape flat = vector_shape(x->size);
-    kiln_dtype widened = dtype == KILN_BOOL       ? KILN_U32
-                         : part_count(dtype) == 2 ? dtype
-                                                  : dtype_of_part(working_type(part_type(dtype)));
-    return node_cast(node_cast(node_reshape(x, &flat), dtype), widened);
+    return node_cast(node_reshape(x, &KILN_SHAPE(x->size)), dtype);
 }
 
 node *search_sorted(node *sorted, node *values, bool right) {

@@ -3,9 +3,8 @@
 
 #include "base/floats.h"
 #include "kiln/arrays.h"
-#include "schedule/routine.h"
+#include "routines/definitions.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 enum {
@@ -15,6 +14,10 @@ enum {
     FEW_MERGED_ITEMS = 3,
     MERGED_ITEMS = 7,
     RADIX = 256,
+    /* A pass is fastest with the largest tile that leaves two groups their registers and shared memory. */
+    RESIDENT_PASSES = 2,
+    MOST_RANKED_ITEMS = 32,
+    RANKED_BYTES = 144, /* For each thread. */
     COUNTED_ITEMS = 8,
     COUNTING_GROUPS_PER_PROCESSOR = 8,
     MOST_DEFINITIONS = 12
@@ -38,20 +41,18 @@ static routine_argument number(int64_t value) { return (routine_argument){ARGUME
 static routine_argument reads(place where) { return (routine_argument){ARGUMENT_READS, where}; }
 static routine_argument writes(place where) { return (routine_argument){ARGUMENT_WRITES, where}; }
 
-static void define_number(sort_job *job, const char *name, int64_t value) {
-    job->definitions[job->definition_count++] =
-        (front_definition){name, arena_format(job->planning->memory, "%" PRId64, value)};
+static void add_number(sort_job *job, const char *name, int64_t value) {
+    job->definitions[job->definition_count++] = define_number(job->planning, name, value);
 }
 
-static void define_unsigned_type(sort_job *job, const char *name, int64_t bytes) {
-    job->definitions[job->definition_count++] =
-        (front_definition){name, arena_format(job->planning->memory, "uint%d_t", (int)(8 * bytes))};
+static void add_unsigned_type(sort_job *job, const char *name, int64_t bytes) {
+    job->definitions[job->definition_count++] = define_type(name, integer_dtype((size_t)bytes, false));
 }
 
 /* The job is a copy, so that a launch's own definitions do not outlast it. */
 static void launch_tiles(sort_job job, int items, routine_kernel described) {
-    define_number(&job, "THREADS", described.group_size);
-    define_number(&job, "ITEMS", items);
+    add_number(&job, "THREADS", described.group_size);
+    add_number(&job, "ITEMS", items);
     described.definitions = job.definitions;
     described.definition_count = job.definition_count;
     add_routine_launch(job.planning, &described);
@@ -85,7 +86,7 @@ static void plan_short_rows(const sort_job *job) {
 /* ---- Long rows ---- */
 
 typedef struct {
-    int count_bytes, threads, items, window;
+    int count_bytes, items;
     int64_t tiles_per_row;
     /* One array of counts has the histograms, then a ticket for each pass, then the tiles' reports. */
     place words;
@@ -93,11 +94,10 @@ typedef struct {
 } radix_tiling;
 
 static radix_tiling choose_tiling(const sort_job *job) {
-    radix_tiling made = {
-        .count_bytes = job->length <= LONGEST_NARROW_ROW ? 4 : 8, .threads = USUAL_THREADS, .window = 4};
-    int item_bytes = (int)larger(job->bytes, 4) + (job->gives_positions ? made.count_bytes : 0);
-    made.items = (int)smaller(128 / item_bytes, 20);
-    made.tiles_per_row = divide_up(job->length, made.threads * made.items);
+    radix_tiling made = {.count_bytes = job->length <= LONGEST_NARROW_ROW ? 4 : 8};
+    int64_t item_bytes = larger(job->bytes, 4) + (job->gives_positions ? made.count_bytes : 0);
+    made.items = (int)smaller(RANKED_BYTES / item_bytes, MOST_RANKED_ITEMS);
+    made.tiles_per_row = divide_up(job->length, USUAL_THREADS * made.items);
     made.first_ticket = job->rows * job->bytes * RADIX;
     made.first_report = made.first_ticket + RADIX;
     made.word_count = made.first_report + job->rows * made.tiles_per_row * RADIX;
@@ -121,7 +121,7 @@ static void plan_counting(sort_job job, const radix_tiling *tiling, bool copies,
     int64_t share = smaller(divide_up(job.rows * job.length, groups), LONGEST_NARROW_ROW);
     int64_t piece_length = round_up(share, USUAL_THREADS * COUNTED_ITEMS);
     int64_t pieces_per_row = divide_up(job.length, piece_length);
-    define_number(&job, "COPIES", copies);
+    add_number(&job, "COPIES", copies);
     launch_tiles(job, COUNTED_ITEMS,
                  (routine_kernel){"sort_count", "sort_count",
                                   ARGUMENTS(writes(tiling->words), writes(copy), number(job.length),
@@ -138,7 +138,7 @@ static place add_array(const sort_job *job, int element_bytes, bool is_used) {
  * so that the last writes the result. */
 static void plan_long_rows(sort_job job) {
     radix_tiling tiling = choose_tiling(&job);
-    define_unsigned_type(&job, "COUNT", tiling.count_bytes);
+    add_unsigned_type(&job, "COUNT", tiling.count_bytes);
     const node *stored = stored_elements(&job);
     int passes = job.bytes;
     place result = routine_result(job.planning);
@@ -150,19 +150,19 @@ static void plan_long_rows(sort_job job) {
     place order = job.gives_positions ? result : add_array(&job, 0, false);
     plan_counting(job, &tiling, !stored, keys[passes % 2]);
 
-    define_number(&job, "WIDTH", job.planning->abilities->target.subgroup_width);
-    define_number(&job, "WINDOW", tiling.window);
+    add_number(&job, "WIDTH", job.planning->abilities->target.subgroup_width);
     for (int pass = 0; pass < passes; pass++) {
         int from = (passes - pass) % 2, to = !from;
-        launch_tiles(
-            job, tiling.items,
-            (routine_kernel){
-                "sort_pass", "sort_pass",
-                ARGUMENTS(writes(keys[to]), reads(pass == 0 && stored ? stored->number : keys[from]),
-                          writes(tiling.words), number(tiling.first_ticket), number(tiling.first_report),
-                          number(job.length), number(tiling.tiles_per_row), number(job.flip), number(pass),
-                          writes(positions[to]), reads(positions[from]), writes(order)),
-                .groups = job.rows * tiling.tiles_per_row, .group_size = tiling.threads});
+        launch_tiles(job, tiling.items,
+                     (routine_kernel){"sort_pass", "sort_pass",
+                                      ARGUMENTS(writes(keys[to]),
+                                                reads(pass == 0 && stored ? stored->number : keys[from]),
+                                                writes(tiling.words), number(tiling.first_ticket),
+                                                number(tiling.first_report), number(job.length),
+                                                number(tiling.tiles_per_row), number(job.flip), number(pass),
+                                                writes(positions[to]), reads(positions[from]), writes(order)),
+                                      .groups = job.rows * tiling.tiles_per_row, .group_size = USUAL_THREADS,
+                                      .resident_groups = RESIDENT_PASSES});
     }
 }
 
@@ -188,10 +188,10 @@ static void plan_sort(routine_planner *planning) {
                     .bytes = (int)kiln_dtype_size(dtype),
                     .gives_positions = settings[SORT_GIVES_POSITIONS],
                     .flip = flipped_bits(dtype, settings[SORT_DESCENDS])};
-    define_unsigned_type(&job, "BITS", job.bytes);
-    define_unsigned_type(&job, "KEY", larger(job.bytes, 4));
-    define_number(&job, "INFINITY_BITS", infinity_bits(dtype));
-    define_number(&job, "POSITIONS", job.gives_positions);
+    add_unsigned_type(&job, "BITS", job.bytes);
+    add_unsigned_type(&job, "KEY", larger(job.bytes, 4));
+    add_number(&job, "INFINITY_BITS", infinity_bits(dtype));
+    add_number(&job, "POSITIONS", job.gives_positions);
     if (job.length <= longest_short_row(&job))
         plan_short_rows(&job);
     else

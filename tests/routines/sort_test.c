@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* LONG is past what any group sorts alone, and takes more than one tile of the radix sort. */
-enum { MOST_ELEMENTS = 1 << 21, LONG = 7300 };
+enum { MOST_ELEMENTS = 1 << 21, LONG = 8300 };
 
 static struct {
     kiln_dtype dtype;
@@ -109,7 +109,7 @@ TEST_ON_EVERY_DEVICE(a_long_row_of_every_type_sorts_stably) {
 }
 
 TEST_ON_EVERY_DEVICE(tiles_look_back_within_their_own_row) {
-    check_random(KILN_U8, 2, test_device_is_gpu() ? 1000003 : 30720, 1, false);
+    check_random(KILN_U8, 2, test_device_is_gpu() ? 1000003 : 6 * 8192, 1, false);
     check_random(KILN_F32, test_device_is_gpu() ? 200 : 2, LONG, 1, true);
     if (test_device_is_gpu()) check_random(KILN_F64, 1, MOST_ELEMENTS, 1, false);
 }
@@ -159,10 +159,11 @@ TEST_ON_EVERY_TIER(the_kernels_assemble) {
 
 /* Multiplying by an odd number permutes each 2^8 neighbours, so every value is there 2^24 + 1 times. */
 TEST_ON_EVERY_DEVICE(more_than_2_to_the_32_elements_sort) {
-    if (!test_device_is_gpu()) SKIP("it takes 8 GiB, and minutes without a GPU");
+    if (!test_device_is_gpu()) SKIP("it takes 9 GiB, and minutes without a GPU");
     KILN_SCOPE;
     int64_t each = (1 << 24) + 1;
     kiln_array *i = kiln_expr("arange(256 * each)", each);
     kiln_array *sorted = kiln_sort(kiln_expr("astype(i * 167 + 5, uint8)", i), 0);
+    if (kiln_eval(sorted) == KILN_ERROR_MEMORY) SKIP("it takes 9 GiB of the GPU's memory");
     EXPECT(kiln_item(kiln_expr("all(sorted == i // each)", sorted, i, each)) == 1);
 }
