@@ -16,6 +16,7 @@
 #include "kiln/random.h"
 #include "kiln/reductions.h"
 #include "kiln/scans.h"
+#include "kiln/sets.h"
 #include "kiln/sorting.h"
 #include "kiln/text.h"
 #include "kiln/views.h"

@@ -31,6 +31,23 @@ static kiln_arg topk(function_call *call) {
     return several(call, 2, results);
 }
 
+static kiln_arg unique_all(function_call *call) {
+    kiln_array *results[4];
+    require(call, kiln_unique_all(array_at(call, 0), &results[0], &results[1], &results[2], &results[3]));
+    return several(call, 4, results);
+}
+
+static kiln_arg unique_pair(function_call *call,
+                            kiln_status (*unique)(kiln_array *, kiln_array **, kiln_array **)) {
+    kiln_array *results[2];
+    require(call, unique(array_at(call, 0), &results[0], &results[1]));
+    return several(call, 2, results);
+}
+
+static kiln_arg unique_counts(function_call *call) { return unique_pair(call, kiln_unique_counts); }
+
+static kiln_arg unique_inverse(function_call *call) { return unique_pair(call, kiln_unique_inverse); }
+
 static kiln_arg searchsorted(function_call *call) {
     const char *side = text_at(call, 2);
     kiln_searchsorted_options options = {sizeof options, !strcmp(side, "right"),
@@ -91,5 +108,16 @@ static const function_row rows[] = {
       "The k greatest or least elements, in order, and their positions."},
      topk,
      {0}},
+    {{"unique_all", "", "x, /",
+      "The distinct elements, their first positions, the inverse and their counts."},
+     unique_all,
+     {0}},
+    {{"unique_counts", "", "x, /", "The distinct elements and how often each occurs."}, unique_counts, {0}},
+    {{"unique_inverse", "", "x, /", "The distinct elements, and which of them each element is."},
+     unique_inverse,
+     {0}},
+    {{"unique_values", "", "x, /", "The distinct elements in order; each NaN is distinct."},
+     call_of_array,
+     {.of_array = kiln_unique_values}},
 };
 DEFINE_FAMILY(sorting, rows);
