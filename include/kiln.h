@@ -10,6 +10,7 @@
 #include "kiln/elementwise.h"
 #include "kiln/errors.h"
 #include "kiln/files.h"
+#include "kiln/interop.h"
 #include "kiln/manipulation.h"
 #include "kiln/products.h"
 #include "kiln/quantiles.h"

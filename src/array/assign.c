@@ -20,10 +20,11 @@ node *read_source(const array_view *target, kiln_arg source, int rank) {
     node *value = node_on(read_operand(source, old->dtype), old->owner);
     if (!value) return NULL;
     if (target->is_read_only)
-        return refuse_node(KILN_ERROR_VALUE,
-                           cause("the target of shape %s is read-only, as a broadcast view is",
-                                 show_shape(&target->view.shape).text),
-                           "Write to the array that it is a view of, or to a kiln_copy of it.");
+        return refuse_node(
+            KILN_ERROR_VALUE,
+            cause("the target of shape %s is read-only, as a broadcast view or a read-only wrap is",
+                  show_shape(&target->view.shape).text),
+            "Write to the array that it is a view of, or to a kiln_copy of it.");
     if (value->owner != old->owner)
         return refuse_node(KILN_ERROR_DEVICE,
                            cause("the target is on %s but the source is on %s", device_name(old->owner),

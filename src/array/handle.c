@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "schedule/evaluate.h"
+#include "schedule/exposure.h"
 
 struct handle_slot {
     uint32_t number, generation; /* The generation is odd while the slot is in use. */
@@ -42,8 +43,15 @@ static bool add_block(void) {
     return true;
 }
 
-static void release_cell(cell *released) {
+cell *new_cell(node *value) {
+    cell *made = value ? allocate(sizeof *made) : NULL;
+    if (made) *made = (cell){hold_node(value), 1};
+    return made;
+}
+
+void release_cell(cell *released) {
     if (--released->references > 0) return;
+    if (is_exposed(released->value)) end_exposure(&released->value);
     drop_node(released->value);
     free(released);
 }
@@ -93,14 +101,14 @@ static node *as_own_value(node *value) {
     device *owner = value->owner;
     if (!owner && current_device(&owner) != KILN_OK) return NULL;
     value = value->kind == NODE_STORED && !is_whole_storage(value) ? node_copy(value) : node_on(value, owner);
-    return value && cut_if_too_large(value) == KILN_OK ? value : NULL;
+    if (!value) return NULL;
+    return (value->reads_shared ? evaluate(1, &value) : cut_if_too_large(value)) == KILN_OK ? value : NULL;
 }
 
 kiln_array *publish(node *value) {
     value = value && !call_has_failed() ? as_own_value(value) : NULL;
-    cell *made = value ? allocate(sizeof *made) : NULL;
+    cell *made = new_cell(value);
     if (!made) return publish_view(NULL);
-    *made = (cell){hold_node(value), 1};
     kiln_array *handle = publish_view(&(array_view){made, dense_layout(shape_of(value)), false});
     release_cell(made);
     return handle;

@@ -12,6 +12,10 @@ typedef struct {
     int references;
 } cell;
 
+/* With one reference. NULL if `value` is, or memory ran out. */
+cell *new_cell(node *value);
+void release_cell(cell *released);
+
 typedef struct {
     cell *of;
     layout view;

@@ -75,7 +75,7 @@ kiln_status kiln_to_host(kiln_array *a, kiln_dtype dtype, void *data, size_t byt
     return convert_to_host(value, dtype, data);
 }
 
-static node *move_to(node *value, device *owner) {
+node *move_to_device(node *value, device *owner) {
     if (value->owner == owner) return value;
     value = evaluate_densely(value);
     node *moved = value ? node_allocated(owner, value->dtype, shape_of(value)) : NULL;
@@ -92,7 +92,7 @@ kiln_array *kiln_to_device(kiln_array *a, const char *device_name) {
     device *owner;
     if (!value || require_pointer(device_name, "device") || find_device(device_name, &owner))
         return publish(NULL);
-    return publish(move_to(value, owner));
+    return publish(move_to_device(value, owner));
 }
 
 /* The conversion is done on the host, so that reading a number launches nothing of its own. */

@@ -29,9 +29,23 @@ typedef enum { COPY_TO_DEVICE, COPY_TO_HOST, COPY_ON_DEVICE } copy_kind;
 /* Each back end gives these its own meaning. */
 typedef void *native_device, *native_stream, *native_event, *native_kernel;
 
+/* A stream of other code, as the vendor's own interface names it. NULL is the default one. */
+typedef void *outside_stream;
+#define UNORDERED_STREAM ((outside_stream)UINTPTR_MAX)
+typedef enum { OUTSIDE_FIRST, OUTSIDE_LAST } stream_order;
+
+enum {
+    DLPACK_CPU = 1,
+    DLPACK_CUDA = 2,
+    DLPACK_CUDA_PINNED = 3,
+    DLPACK_EXTENSION = 12,
+    DLPACK_CUDA_MANAGED = 13
+};
+
 typedef struct {
     const char *name; /* "cuda" */
     bool is_gpu;
+    int32_t dlpack_types[3]; /* DLPack's name for its memory, then for other kinds that it takes. */
 
     /* No hardware is a count of 0; hardware that cannot be used is a failure. */
     kiln_status (*count_devices)(int *count);
@@ -42,7 +56,7 @@ typedef struct {
     void (*release)(native_device owner, device_address address);
     /* Zeroed memory that both the host and kernels reach. It lasts as long as the device. */
     kiln_status (*allocate_mapped)(native_device owner, size_t bytes, void **host, device_address *address);
-    /* Tells a device that checks accesses of memory that it did not allocate. May be NULL. */
+    /* Tells a device of memory that it did not allocate, which it may refuse. Either may be NULL. */
     kiln_status (*adopt)(native_device owner, device_address address, size_t bytes);
     void (*disown)(native_device owner, device_address address, size_t bytes);
 
@@ -59,6 +73,12 @@ typedef struct {
     kiln_status (*load_kernel)(native_device owner, const prepared_kernel *code, native_kernel *loaded);
     kiln_status (*launch)(native_stream on, native_kernel loaded, const launch_extents *extents,
                           const uint64_t *arguments, int slot_count);
+
+    /* A device whose work is done when its calls return leaves these NULL. */
+    kiln_status (*order_with_outside)(native_stream own, outside_stream other, stream_order order);
+    kiln_status (*synchronize_device)(native_device owner);
+    kiln_status (*allocate_pinned)(native_device owner, size_t bytes, void **host);
+    void (*release_pinned)(native_device owner, void *host);
 } back_end;
 
 extern const back_end cuda_back_end, cpu_back_end, sim_back_end;

@@ -1,4 +1,5 @@
 /* Buffers, and copies to, from and between them. */
+#include "device/outside.h"
 #include "device/state.h"
 
 /* A copy between two devices that the host cannot address goes through this much host memory. */
@@ -46,6 +47,12 @@ kiln_status wrap_buffer(device *owner, device_address address, size_t bytes, voi
     return status;
 }
 
+void set_buffer_release(buffer *wrapped, void (*release)(void *context), void *context) {
+    wrapped_buffer *whole = (wrapped_buffer *)wrapped;
+    whole->release = release;
+    whole->context = context;
+}
+
 static void free_wrapped(wrapped_buffer *unneeded) {
     const buffer *wrapper = &unneeded->wrapper;
     const device *owner = wrapper->owner;
@@ -58,6 +65,7 @@ static void free_wrapped(wrapped_buffer *unneeded) {
 
 void free_buffer(buffer *unneeded) {
     if (!unneeded) return;
+    if (unneeded->borrowers) recall_buffer(unneeded);
     if (!unneeded->slab) {
         free_wrapped((wrapped_buffer *)unneeded);
         return;
@@ -148,6 +156,8 @@ kiln_status copy_buffer(stream *on, buffer *to, size_t to_offset, buffer *from, 
     TRY(begin_copy(on, from, from_offset, bytes, false));
     TRY(begin_copy(on, to, to_offset, bytes, true));
     if (!bytes) return KILN_OK;
-    return on->owner->driver->copy(on->native, to->address + to_offset, from->address + from_offset, bytes,
-                                   COPY_ON_DEVICE);
+    TRY(on->owner->driver->copy(on->native, to->address + to_offset, from->address + from_offset, bytes,
+                                COPY_ON_DEVICE));
+    TRY(announce_use(on, from));
+    return announce_use(on, to);
 }

@@ -202,6 +202,7 @@ kiln_status launch_kernel(stream *on, kernel *code, const launch_extents *extent
     }
     TRY(owner->driver->launch(on->native, code->native, extents, arguments, slot_count));
     count_one(COUNT_LAUNCHES);
+    for (int i = 0; i < use_count; i++) TRY(announce_use(on, uses[i].used));
     return KILN_OK;
 }
 

@@ -144,8 +144,8 @@ static kiln_status make_slab(device *owner, size_t block_bytes, size_t block_cou
     }
     uint64_t first = owner->streams[0].bit;
     for (size_t i = block_count; i-- > 0;) {
-        fresh->blocks[i] =
-            (buffer){owner, address + i * block_bytes, 0, fresh, fresh->first_free, first, first};
+        fresh->blocks[i] = (buffer){
+            owner, address + i * block_bytes, 0, fresh, fresh->first_free, .writer = first, .users = first};
         fresh->first_free = &fresh->blocks[i];
     }
     fresh->bytes = bytes;

@@ -4,6 +4,8 @@
 
 #include "device/device.h"
 
+enum { BORROWED_BY_DEFAULT_STREAM = 1, BORROWED_BY_OTHER_STREAMS = 2 };
+
 struct buffer {
     device *owner;
     device_address address;
@@ -13,6 +15,9 @@ struct buffer {
     /* A bit for each stream. These outlive a free, since the next owner must wait for that work too. */
     uint64_t writer; /* Of the last write. */
     uint64_t users;  /* Of that write and of the reads since. */
+    /* See device/outside.h. */
+    uint8_t borrowers;
+    _Atomic bool is_shared;
 };
 
 /* A place in a circular list, or its head. */

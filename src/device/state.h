@@ -56,6 +56,13 @@ static inline kiln_status check_not_forked(const device *asked) {
     return is_lost_to_fork(asked) ? fail_for_fork(asked) : KILN_OK;
 }
 
+/* ---- outside.c ---- */
+
+kiln_status follow_default_stream(stream *on);
+kiln_status precede_default_stream(stream *on);
+/* Keeps the next owner of a buffer that was lent from meeting its borrowers' work. */
+void recall_buffer(buffer *lent);
+
 /* ---- streams.c ---- */
 
 /* Call it with `opening_lock` held. */
@@ -64,7 +71,12 @@ kiln_status order_across_streams(stream *on, buffer *used, bool writes);
 /* Makes the stream wait for the work of others that this use must follow. A buffer starts out as written by
  * the first stream, so while there is no other there is nothing to note. */
 static inline kiln_status order_use(stream *on, buffer *used, bool writes) {
+    if (used->is_shared) TRY(follow_default_stream(on));
     return on->owner->stream_count == 1 ? KILN_OK : order_across_streams(on, used, writes);
+}
+/* Call it once a use has been queued. */
+static inline kiln_status announce_use(stream *on, const buffer *used) {
+    return used->is_shared ? precede_default_stream(on) : KILN_OK;
 }
 /* Waits for all work on the buffer. A failure is left for the next wait to report. */
 void finish_uses(const buffer *used);

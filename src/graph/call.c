@@ -44,7 +44,9 @@ void end_call(call *ending) {
     while (ending->count > 0) release_node(ending->nodes[--ending->count]);
     if (ending->nodes != ending->inline_nodes) free(ending->nodes);
     innermost = ending->outer;
-    if (!ending->outer) pause_call();
+    if (ending->outer) return;
+    pause_call();
+    free_retired_storage();
 }
 
 static bool grow_call(call *full) {

@@ -9,6 +9,7 @@
 enum { HEAVIEST = 1 << 28 };
 
 static storage_census census;
+static _Thread_local storage *first_retired;
 
 int64_t node_bytes(const node *value) { return value->size * (int64_t)kiln_dtype_size(value->dtype); }
 
@@ -42,12 +43,35 @@ storage *allocate_storage(device *owner, int64_t bytes) {
     return new_storage(owner, memory);
 }
 
+static void free_storage(storage *unused) {
+    free_buffer(unused->memory);
+    free(unused);
+}
+
 void discard_storage(storage *unused) {
     if (unused->first_node || unused->downloads > 0) return;
-    buffer *memory = unused->memory;
     excuse_storage(unused);
-    free(unused);
-    free_buffer(memory);
+    if (unused->is_exposed) {
+        unused->next_stale = first_retired;
+        first_retired = unused;
+    } else {
+        free_storage(unused);
+    }
+}
+
+/* A callback's own calls end here too, and a failure in them must not replace that of the call outside. */
+void free_retired_storage(void) {
+    if (!first_retired) return;
+    storage *next = first_retired;
+    first_retired = NULL;
+    error_checkpoint before;
+    set_error_checkpoint(&before);
+    while (next) {
+        storage *freed = next;
+        next = freed->next_stale;
+        free_storage(freed);
+    }
+    return_to_error_checkpoint(&before);
 }
 
 const storage_census *take_storage_census(void) { return &census; }
@@ -118,6 +142,10 @@ static kiln_status find_common_device(int count, node *const *operands, device *
     return KILN_OK;
 }
 
+static bool reads_shared(const node *value) {
+    return value->kind == NODE_STORED ? value->as.stored.in->sharers > 0 : value->reads_shared;
+}
+
 node *new_node(node_kind kind, kiln_dtype dtype, const kiln_shape *shape, int count, node *const *operands) {
     device *owner;
     if (find_common_device(count, operands, &owner) != KILN_OK) return NULL;
@@ -130,7 +158,7 @@ node *new_node(node_kind kind, kiln_dtype dtype, const kiln_shape *shape, int co
     made->size = shape_size(shape);
     made->references = made->holders = 0;
     made->weight = is_pending(made);
-    made->was_computed = false;
+    made->was_computed = made->reads_shared = false;
     made->first_user = NULL;
     made->walk = 0;
     memset(&made->as, 0, sizeof made->as);
@@ -142,6 +170,7 @@ node *new_node(node_kind kind, kiln_dtype dtype, const kiln_shape *shape, int co
     for (int i = 0; i < count; i++) {
         connect(&made->edges[i], made, operands[i]);
         made->weight = (int)smaller(made->weight + operands[i]->weight, HEAVIEST);
+        made->reads_shared |= reads_shared(operands[i]);
     }
     return made;
 }

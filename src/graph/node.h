@@ -34,6 +34,8 @@ typedef struct storage {
     int holders;     /* Those of its nodes, added up. */
     int downloads;   /* Threads that are reading it with the lock released. */
     bool is_exposed; /* A user has its address, so writes must stay in place. */
+    int sharers;     /* Outside users that may write it at any time, so that it must be read at the call. */
+    struct exposure *exposure; /* While a cell holds it exposed. */
     struct storage *next_stale, **stale_link;
     uint64_t walk; /* Scratch space of a walk, as for nodes. */
     int number;
@@ -66,6 +68,7 @@ struct node {
     int holders;       /* References through which a later call may read it: those of cells. */
     int weight;        /* At least the number of pending nodes that it depends on, itself included. */
     bool was_computed; /* A kernel has already computed it on the way to something else. */
+    bool reads_shared; /* It was made from a storage that has sharers. */
     edge *first_user;
 
     uint64_t walk; /* The walk that last came here, and its scratch space. */
@@ -106,6 +109,9 @@ static inline const kiln_shape *shape_of(const node *value) { return &value->lay
 static inline int rank_of(const node *value) { return (int)value->layout.shape.rank; }
 static inline int64_t extent_of(const node *value, int axis) { return value->layout.shape.extents[axis]; }
 static inline bool is_pending(const node *value) { return value->kind > NODE_SCALAR; }
+static inline bool is_exposed(const node *value) {
+    return value->kind == NODE_STORED && value->as.stored.in->is_exposed;
+}
 int64_t node_bytes(const node *value);
 /* A stored node that is all of its storage, in order, and that only Kiln can write. */
 bool is_whole_storage(const node *value);
@@ -130,6 +136,9 @@ storage *new_storage(device *owner, buffer *memory);
 storage *allocate_storage(device *owner, int64_t bytes);
 /* Frees it if no node and no download is left. */
 void discard_storage(storage *unused);
+/* Freeing exposed memory can wait for a device and run a user's callback, so each thread keeps what it has
+ * discarded until it is outside the lock, and frees it here. */
+void free_retired_storage(void);
 
 /* Makes `value` a stored node, which drops its operands or leaves its old storage. */
 void store_node(node *value, storage *in, const layout *where);

@@ -2,6 +2,7 @@
 
 #include "graph/build.h"
 #include "schedule/evaluate.h"
+#include "schedule/exposure.h"
 #include "schedule/readers.h"
 
 enum {
@@ -9,10 +10,6 @@ enum {
     CROWDED_STORAGE = 64,
     CROWD_ALLOWANCE = 1 << 16
 };
-
-static bool is_exposed(const node *value) {
-    return value->kind == NODE_STORED && value->as.stored.in->is_exposed;
-}
 
 static bool is_densely_stored(const node *value) {
     return value->kind == NODE_STORED && is_dense(&value->layout);
@@ -66,11 +63,17 @@ static bool becomes_result(const node *source, const node *value) {
     return is_pending(source) && !is_exposed(value);
 }
 
-static kiln_status store_in_place(const node *value, const layout *region, node *source, bool has_hazard) {
+/* The target is the very node that reading the region gives, so that a kernel can tell its own elements. */
+static node *target_of(node *value, layout region) {
+    region.offset -= value->layout.offset;
+    return node_view(value, &region);
+}
+
+static kiln_status store_in_place(node *value, const layout *region, node *source, bool has_hazard) {
     if (has_hazard && !is_pending(source)) source = node_copy(source);
     if (!source) return last_status();
     if (has_hazard) TRY(evaluate(1, &source));
-    node *write = node_write(node_stored(value->as.stored.in, value->dtype, region), source, NULL);
+    node *write = node_write(target_of(value, *region), source, NULL);
     if (!write) return last_status();
     TRY(evaluate(1, &write));
     if (becomes_result(source, value)) store_node(source, value->as.stored.in, region);
@@ -86,6 +89,7 @@ static kiln_status try_in_place(node **value, layout region, node *source, bool 
     if (*is_done) return KILN_OK;
 
     bool has_hazard;
+    TRY(clear_aliases(in, source));
     TRY(thin_out_crowd(*value, source));
     TRY(find_hazard(source, *value, &region, &has_hazard));
     int64_t allowance = node_bytes(*value) / 2 - (has_hazard && !in->is_exposed ? node_bytes(source) : 0);
@@ -135,6 +139,7 @@ kiln_status write_region(node **value, const layout *region, node *source) {
 
 kiln_status make_exclusive(node **value) {
     TRY(evaluate(1, value));
+    TRY(clear_aliases((*value)->as.stored.in, NULL));
     bool is_clear = false;
     if (is_dense(&(*value)->layout))
         TRY(clear_readers((*value)->as.stored.in, (write_scope){*value, &(*value)->layout, NULL},

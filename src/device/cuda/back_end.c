@@ -48,6 +48,7 @@ static kiln_status describe_card(int ordinal, cuda_device *card) {
                   {CUDA_DEVICE_MAX_GROUP_SIZE, &abilities->max_group_size}};
     for (size_t i = 0; i < COUNT_OF(wanted); i++)
         TRY(CUDA_CALL(get_device_attribute, wanted[i].value, wanted[i].attribute, ordinal));
+    card->ordinal = ordinal;
     card->capability = 10 * major + minor;
     abilities->shared_bytes = (size_t)larger(shared_bytes, shared_bytes_on_request);
     TRY(CUDA_CALL(get_device_memory, &abilities->memory_bytes, ordinal));
@@ -158,11 +159,13 @@ static kiln_status synchronize(native_stream on) {
 const back_end cuda_back_end = {
     .name = "cuda",
     .is_gpu = true,
+    .dlpack_types = {DLPACK_CUDA, DLPACK_CUDA_MANAGED},
     .count_devices = count_devices,
     .open_device = open_device,
     .allocate = allocate_memory,
     .release = release_memory,
     .allocate_mapped = allocate_mapped,
+    .adopt = cuda_adopt,
     .open_stream = open_stream,
     .copy = cuda_copy,
     .record_event = record_event,
@@ -171,4 +174,8 @@ const back_end cuda_back_end = {
     .synchronize = synchronize,
     .load_kernel = cuda_load_kernel,
     .launch = cuda_launch,
+    .order_with_outside = cuda_order_with_outside,
+    .synchronize_device = cuda_synchronize_device,
+    .allocate_pinned = cuda_allocate_pinned,
+    .release_pinned = cuda_release_pinned,
 };

@@ -10,7 +10,7 @@
 typedef struct {
     cuda_handle context; /* The primary one, which the CUDA runtime uses too. */
     char model[128];
-    int capability;
+    int ordinal, capability;
     device_abilities abilities;
     pthread_mutex_t stage_lock;
     struct cuda_stage *idle_stages;
@@ -38,5 +38,10 @@ kiln_status cuda_copy(native_stream on, device_address to, device_address from, 
 kiln_status cuda_load_kernel(native_device owner, const prepared_kernel *code, native_kernel *loaded);
 kiln_status cuda_launch(native_stream on, native_kernel loaded, const launch_extents *extents,
                         const uint64_t *arguments, int slot_count);
+kiln_status cuda_adopt(native_device owner, device_address address, size_t bytes);
+kiln_status cuda_order_with_outside(native_stream own, outside_stream other, stream_order order);
+kiln_status cuda_synchronize_device(native_device owner);
+kiln_status cuda_allocate_pinned(native_device owner, size_t bytes, void **host);
+void cuda_release_pinned(native_device owner, void *host);
 
 #endif

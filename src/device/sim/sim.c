@@ -145,6 +145,7 @@ static kiln_status launch(native_stream on, native_kernel loaded, const launch_e
 
 const back_end sim_back_end = {
     .name = "sim",
+    .dlpack_types = {DLPACK_EXTENSION},
     .count_devices = count_one_device,
     .open_device = open_simulator,
     .allocate = allocate_memory,

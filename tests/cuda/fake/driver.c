@@ -33,7 +33,7 @@ static size_t copies_queued, copies_done;
 static struct {
     uintptr_t start;
     size_t bytes;
-} pinned[MOST_PINNED];
+} pinned[MOST_PINNED], newest_allocation;
 
 static int planned_result(const char *symbol) {
     if (!fake_driver.failing_symbol || strcmp(symbol, fake_driver.failing_symbol) != 0) return 0;
@@ -142,6 +142,7 @@ int cuStreamSynchronize(void *stream) {
 }
 int cuStreamWaitEvent(void *stream, size_t *event, unsigned flags) {
     NEEDS_CONTEXT;
+    fake_driver.last_waiting_stream = stream;
     return 0;
 }
 int cuEventCreate(size_t **event, unsigned flags) {
@@ -153,6 +154,7 @@ int cuEventRecord(size_t *event, void *stream) {
     NEEDS_CONTEXT;
     pthread_mutex_lock(&lock);
     *event = copies_queued;
+    fake_driver.last_recorded_stream = stream;
     pthread_mutex_unlock(&lock);
     return 0;
 }
@@ -187,10 +189,13 @@ static int copy(void *to, const void *from, size_t bytes, const void *host) {
 int cuMemAlloc_v2(void **device, size_t bytes) {
     NEEDS_CONTEXT;
     *device = malloc(bytes);
+    newest_allocation.start = (uintptr_t)*device;
+    newest_allocation.bytes = bytes;
     return !*device;
 }
 int cuMemFree_v2(address device) {
     NEEDS_CONTEXT;
+    if (device == newest_allocation.start) newest_allocation.bytes = 0;
     free((void *)device);
     return 0;
 }
@@ -214,8 +219,12 @@ int cuMemHostGetDevicePointer_v2(address *device, void *host, unsigned flags) {
     return 0;
 }
 int cuPointerGetAttributes(unsigned count, const int *attributes, void **values, address pointer) {
-    *(unsigned *)values[0] = is_pinned(pointer);
-    return count != 1 || attributes[0] != 2;
+    int type = pointer - newest_allocation.start < newest_allocation.bytes ? 2 : is_pinned(pointer);
+    for (unsigned i = 0; i < count; i++) {
+        if (attributes[i] != 2 && attributes[i] != 8 && attributes[i] != 9) return INVALID_VALUE;
+        *(int *)values[i] = attributes[i] == 2 ? type : attributes[i] == 9 ? fake_driver.device_of_memory : 0;
+    }
+    return 0;
 }
 int cuMemcpyHtoDAsync_v2(address to, const void *from, size_t bytes, void *stream) {
     NEEDS_CONTEXT;

@@ -16,9 +16,11 @@ typedef struct {
     int failing_code, successes_first;
     int cubin_format; /* A cubin of another format is refused. */
     bool stream_is_busy;
+    int device_of_memory;
 
     /* Read by a test. */
     _Atomic int initialisations, links, ptx_loads, cubin_loads, pinned_allocations, stream_waits;
+    void *_Atomic last_recorded_stream, *_Atomic last_waiting_stream;
     char loaded_ptx[4096];
     unsigned launch_extents[7];
     uint64_t launch_arguments[8];
