@@ -186,7 +186,29 @@ static term *bind_crosswise_load(binder *in, term load) {
                                             .operands = operands});
 }
 
+static bool runs_along(const span *of, const draft_store *store) {
+    return of->role == SPAN_ROWS || (set_of(&of->axes) & store->axes);
+}
+
+/* `guard`, and that this thread does the store. One that does not run along the columns is done by their
+ * first lane alone. */
+static term *with_ownership(binder *in, term *guard, const draft_store *store) {
+    for (int i = 0; i < in->kernel->grid.count; i++) {
+        const span *next = in->kernel->grid.items[i];
+        guard = term_and(&in->kernel->bound, guard,
+                         runs_along(next, store) ? next->is_valid : next->is_first_lane);
+    }
+    return guard;
+}
+
+/* An element that is updated in place is read only by the thread that writes it, or the others would race. */
 static term *bind_load(binder *in, const term *logical, term load) {
+    for (int i = 0; i < in->kernel->stores.count; i++) {
+        const draft_store *store = &in->kernel->stores.items[i];
+        if (store->access->where != load.where) continue;
+        load.operands[GUARD_OPERAND] = with_ownership(in, load.operands[GUARD_OPERAND], store);
+        return bind_access(in, load, 0);
+    }
     for (int i = 0; i < in->kernel->crosswise_loads.count; i++)
         if (in->kernel->crosswise_loads.items[i] == logical) return bind_crosswise_load(in, load);
     return bind_access(in, load, logical->depends);
@@ -229,18 +251,13 @@ static term *bind_term(binder *in, const term *logical) {
     return make_term(&kernel->bound, copy);
 }
 
-/* A store that does not run along the columns is done by their first lane alone. */
 static void bind_store(binder *in, draft_store logical) {
     draft *kernel = in->kernel;
     term copy = with_bound_operands(in, logical.access);
     variable_set axes = 0;
-    for (int i = 0; i < kernel->grid.count; i++) {
-        span *next = kernel->grid.items[i];
-        bool runs_along = next->role == SPAN_ROWS || (set_of(&next->axes) & logical.axes);
-        term *condition = runs_along ? next->is_valid : next->is_first_lane;
-        copy.operands[GUARD_OPERAND] = term_and(&kernel->bound, copy.operands[GUARD_OPERAND], condition);
-        if (runs_along) axes |= next->own;
-    }
+    copy.operands[GUARD_OPERAND] = with_ownership(in, copy.operands[GUARD_OPERAND], &logical);
+    for (int i = 0; i < kernel->grid.count; i++)
+        if (runs_along(kernel->grid.items[i], &logical)) axes |= kernel->grid.items[i]->own;
     const algebra *indices = &kernel->logical.indices;
     for (variable_set set = logical.axes & variables_of_kind(indices, VARIABLE_UNROLLED); set; set &= set - 1)
         axes |= bind_variable(in, indices->free[__builtin_ctzll(set)])->depends;
