@@ -18,6 +18,9 @@ from ._errors import AxisError as AxisError
 from ._errors import DeviceError as DeviceError
 from ._functions import *
 from ._inspection import __array_namespace_info__ as __array_namespace_info__
+from ._interop import download as download
+from ._interop import empty_pinned as empty_pinned
+from ._interop import from_dlpack as from_dlpack
 from ._running import eval as eval
 
 __version__ = "0.1.0"

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from struct import Struct
 from typing import Any
 
-from . import _calls, _host, _library, _values
+from . import _calls, _host, _interop, _library, _values
 from ._dtypes import BY_CODE, BY_NAME, DType
 from ._errors import check
 from ._registry import make_method
@@ -289,6 +289,12 @@ class Array:
 
     def __format__(self, specification: str, /) -> str:
         return format(self._number(), specification) if specification else str(self)
+
+    # ---- Sharing ----
+
+    __dlpack__ = _interop.to_dlpack
+    __dlpack_device__ = _interop.dlpack_device
+    __cuda_array_interface__ = property(_interop.cuda_array_interface)
 
     # ---- Copying ----
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import array as packed
 from typing import Any
 
-from . import _calls, _host
+from . import _calls, _host, _interop
 from ._array import Array
 from ._dtypes import BY_NAME, find_dtype
 from ._library import MAX_RANK
@@ -42,6 +42,8 @@ def asarray(
     if isinstance(obj, Array):
         if not copy and dtype in (None, obj.dtype) and device in (None, obj.device):
             return obj
+    elif (shared := _interop.share_cuda_array(obj)) is not None:
+        return asarray(shared, dtype, device=device, copy=copy)
     elif copy is False:
         raise ValueError("asarray: copy=False, but host data has to be copied\nUse from_dlpack to share it.")
     else:
