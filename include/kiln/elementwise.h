@@ -8,6 +8,7 @@
 KILN_API kiln_array *kiln_abs(kiln_arg x);
 KILN_API kiln_array *kiln_acos(kiln_arg x);
 KILN_API kiln_array *kiln_acosh(kiln_arg x);
+KILN_API kiln_array *kiln_angle(kiln_arg x);
 KILN_API kiln_array *kiln_asin(kiln_arg x);
 KILN_API kiln_array *kiln_asinh(kiln_arg x);
 KILN_API kiln_array *kiln_atan(kiln_arg x);
@@ -63,6 +64,9 @@ KILN_API kiln_array *kiln_copysign(kiln_arg x1, kiln_arg x2);
 KILN_API kiln_array *kiln_div(kiln_arg x1, kiln_arg x2);
 KILN_API kiln_array *kiln_equal(kiln_arg x1, kiln_arg x2);
 KILN_API kiln_array *kiln_floor_divide(kiln_arg x1, kiln_arg x2);
+KILN_API kiln_array *kiln_fmax(kiln_arg x1, kiln_arg x2);
+KILN_API kiln_array *kiln_fmin(kiln_arg x1, kiln_arg x2);
+KILN_API kiln_array *kiln_fmod(kiln_arg x1, kiln_arg x2);
 KILN_API kiln_array *kiln_greater(kiln_arg x1, kiln_arg x2);
 KILN_API kiln_array *kiln_greater_equal(kiln_arg x1, kiln_arg x2);
 KILN_API kiln_array *kiln_hypot(kiln_arg x1, kiln_arg x2);
@@ -91,6 +95,7 @@ KILN_API kiln_array *kiln_clip(kiln_arg x, kiln_arg min, kiln_arg max);
 #define kiln_abs(x) kiln_abs(KILN_ARG(x))
 #define kiln_acos(x) kiln_acos(KILN_ARG(x))
 #define kiln_acosh(x) kiln_acosh(KILN_ARG(x))
+#define kiln_angle(x) kiln_angle(KILN_ARG(x))
 #define kiln_asin(x) kiln_asin(KILN_ARG(x))
 #define kiln_asinh(x) kiln_asinh(KILN_ARG(x))
 #define kiln_atan(x) kiln_atan(KILN_ARG(x))
@@ -145,6 +150,9 @@ KILN_API kiln_array *kiln_clip(kiln_arg x, kiln_arg min, kiln_arg max);
 #define kiln_div(x1, x2) kiln_div(KILN_ARG(x1), KILN_ARG(x2))
 #define kiln_equal(x1, x2) kiln_equal(KILN_ARG(x1), KILN_ARG(x2))
 #define kiln_floor_divide(x1, x2) kiln_floor_divide(KILN_ARG(x1), KILN_ARG(x2))
+#define kiln_fmax(x1, x2) kiln_fmax(KILN_ARG(x1), KILN_ARG(x2))
+#define kiln_fmin(x1, x2) kiln_fmin(KILN_ARG(x1), KILN_ARG(x2))
+#define kiln_fmod(x1, x2) kiln_fmod(KILN_ARG(x1), KILN_ARG(x2))
 #define kiln_greater(x1, x2) kiln_greater(KILN_ARG(x1), KILN_ARG(x2))
 #define kiln_greater_equal(x1, x2) kiln_greater_equal(KILN_ARG(x1), KILN_ARG(x2))
 #define kiln_hypot(x1, x2) kiln_hypot(KILN_ARG(x1), KILN_ARG(x2))

@@ -2,6 +2,7 @@
 #include "kiln/elementwise.h"
 
 #include "array/arguments.h"
+#include "array/comparisons.h"
 #include "array/formulas.h"
 
 /* How the operands' common type becomes the type that the function computes in. */
@@ -93,6 +94,7 @@ UNARY(round,                KINDS_ALL,     AS_GIVEN,    rounded(IR_ROUND_EVEN, x
 UNARY(real,                 KINDS_ALL,     AS_GIVEN,    real_part(x))
 UNARY(imag,                 KINDS_ALL,     AS_GIVEN,    imaginary_part(x))
 UNARY(conj,                 KINDS_ALL,     AS_NUMBER,   conjugate(x))
+UNARY(angle,                KINDS_ALL,     AS_FLOATING, node_binary(IR_ATAN2, imaginary_part(x), real_part(x)))
 UNARY(isnan,                KINDS_ALL,     AS_GIVEN,    is_nan(x))
 UNARY(isinf,                KINDS_ALL,     AS_GIVEN,    is_infinite(x))
 UNARY(isfinite,             KINDS_ALL,     AS_GIVEN,    is_finite(x))
@@ -106,8 +108,11 @@ BINARY(mul,                 KINDS_ALL,     AS_GIVEN,    multiply(x, y))
 BINARY(div,                 KINDS_ALL,     AS_QUOTIENT, divide(x, y))
 BINARY(floor_divide,        KINDS_ORDERED, AS_NUMBER,   floor_divide(x, y))
 BINARY(remainder,           KINDS_ORDERED, AS_NUMBER,   floor_remainder(x, y))
+BINARY(fmod,                KINDS_ORDERED, AS_NUMBER,   truncated_remainder(x, y))
 BINARY(minimum,             KINDS_ORDERED, AS_GIVEN,    node_binary(IR_MINIMUM, x, y))
 BINARY(maximum,             KINDS_ORDERED, AS_GIVEN,    node_binary(IR_MAXIMUM, x, y))
+BINARY(fmin,                KINDS_ORDERED, AS_GIVEN,    extreme_number(IR_MINIMUM, x, y))
+BINARY(fmax,                KINDS_ORDERED, AS_GIVEN,    extreme_number(IR_MAXIMUM, x, y))
 BINARY(atan2,               KINDS_ORDERED, AS_FLOATING, node_binary(IR_ATAN2, x, y))
 BINARY(hypot,               KINDS_ORDERED, AS_FLOATING, node_binary(IR_HYPOT, x, y))
 BINARY(logaddexp,           KINDS_ORDERED, AS_FLOATING, node_binary(IR_LOGADDEXP, x, y))
@@ -162,7 +167,7 @@ static node *read_integer(kiln_arg operand, kiln_dtype common) {
     return read_operand(operand, is_weak ? common : KILN_DEFAULT_DTYPE);
 }
 
-static node *compare(ir_op op, kiln_arg x1, kiln_arg x2) {
+node *compare_operands(ir_op op, kiln_arg x1, kiln_arg x2) {
     kiln_arg operands[] = {x1, x2};
     kiln_dtype common = common_dtype(2, operands);
     if (common == KILN_DEFAULT_DTYPE) return NULL;
@@ -179,12 +184,12 @@ static node *compare(ir_op op, kiln_arg x1, kiln_arg x2) {
         PUBLIC_CALL;                                      \
         return publish(formula);                          \
     }
-COMPARISON(equal, compare(IR_EQUAL, x1, x2))
-COMPARISON(not_equal, logical_not(compare(IR_EQUAL, x1, x2)))
-COMPARISON(less, compare(IR_LESS, x1, x2))
-COMPARISON(less_equal, compare(IR_LESS_EQUAL, x1, x2))
-COMPARISON(greater, compare(IR_LESS, x2, x1))
-COMPARISON(greater_equal, compare(IR_LESS_EQUAL, x2, x1))
+COMPARISON(equal, compare_operands(IR_EQUAL, x1, x2))
+COMPARISON(not_equal, logical_not(compare_operands(IR_EQUAL, x1, x2)))
+COMPARISON(less, compare_operands(IR_LESS, x1, x2))
+COMPARISON(less_equal, compare_operands(IR_LESS_EQUAL, x1, x2))
+COMPARISON(greater, compare_operands(IR_LESS, x2, x1))
+COMPARISON(greater_equal, compare_operands(IR_LESS_EQUAL, x2, x1))
 
 kiln_array *(kiln_where)(kiln_arg condition, kiln_arg x1, kiln_arg x2) {
     PUBLIC_CALL;

@@ -45,6 +45,17 @@ node *floor_divide(node *x, node *y) { return from_library("floor_divide", 2, x,
 
 node *floor_remainder(node *x, node *y) { return from_library("remainder", 2, x, y); }
 
+node *truncated_remainder(node *x, node *y) {
+    if (has_kind(x, KIND_REAL)) return node_binary(IR_FMOD, x, y);
+    node *zero = constant_like(x, 0);
+    return node_select(equal(y, zero), zero, node_binary(IR_REMAINDER, x, y));
+}
+
+node *extreme_number(ir_op op, node *x, node *y) {
+    if (has_kind(x, KIND_REAL)) op = op == IR_MINIMUM ? IR_MINIMUM_NUMBER : IR_MAXIMUM_NUMBER;
+    return node_binary(op, x, y);
+}
+
 node *power(node *x, node *y) {
     if (has_kind(x, KIND_REAL)) return node_binary(IR_POW, x, y);
     return from_library(is_complex(x) ? "complex_pow" : "pow", 2, x, y);

@@ -15,6 +15,10 @@ node *multiply(node *x, node *y);
 node *divide(node *x, node *y);
 node *floor_divide(node *x, node *y);
 node *floor_remainder(node *x, node *y);
+/* With the sign of `x`, as in C. */
+node *truncated_remainder(node *x, node *y);
+/* IR_MINIMUM or IR_MAXIMUM, but NaN only if both are. */
+node *extreme_number(ir_op op, node *x, node *y);
 node *power(node *x, node *y);
 node *negative(node *x);
 node *reciprocal(node *x);

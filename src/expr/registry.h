@@ -10,7 +10,8 @@
 
 #define FUNCTION_FAMILIES(X) \
     X(arrays)                \
-    X(creation) X(elementwise) X(files) X(products) X(random) X(reductions) X(scans) X(sorting) X(views)
+    X(creation)              \
+    X(elementwise) X(files) X(products) X(random) X(reductions) X(scans) X(sorting) X(statistics) X(views)
 
 enum { MOST_PARAMETERS = 12 };
 
@@ -27,9 +28,11 @@ typedef union {
     kiln_array *(*cumulative)(kiln_array *, int, const kiln_cumulative_options *);
     kiln_array *(*of_axes)(kiln_array *, kiln_axes);
     kiln_array *(*of_axes_and_options)(kiln_array *, kiln_axes, const kiln_reduction_options *);
+    kiln_array *(*spread)(kiln_array *, kiln_axes, const kiln_variance_options *);
     kiln_array *(*of_shape)(kiln_array *, kiln_shape);
     kiln_array *(*filled)(kiln_shape, kiln_dtype);
     kiln_array *(*drawn)(kiln_rng *, kiln_shape, kiln_dtype);
+    kiln_array *(*drawn_with)(kiln_rng *, kiln_arg, kiln_arg, kiln_shape, kiln_dtype);
 } c_function;
 
 /* A signature may have "/", "*" and "*rest". A default is None, True, False, a number or a 'string'. If the
@@ -107,6 +110,12 @@ int axis_at(function_call *call, int position);
 kiln_axes axes_at(function_call *call, int position); /* None is all axes. */
 static inline bool is_given(const function_call *call, int position) {
     return call->args[position].kind != KILN_ARG_NONE;
+}
+static inline kiln_arg optional_operand_at(function_call *call, int position) {
+    return is_given(call, position) ? operand_at(call, position) : none_value();
+}
+static inline kiln_array *optional_array_at(function_call *call, int position) {
+    return is_given(call, position) ? array_at(call, position) : NULL;
 }
 
 /* A result made of several values. */

@@ -13,12 +13,9 @@ static kiln_arg ternary(function_call *call) {
         call->function.ternary(operand_at(call, 0), operand_at(call, 1), operand_at(call, 2)));
 }
 
-static kiln_arg bound_at(function_call *call, int position) {
-    return is_given(call, position) ? operand_at(call, position) : none_value();
-}
-
 static kiln_arg clip(function_call *call) {
-    return kiln_array_arg(kiln_clip(operand_at(call, 0), bound_at(call, 1), bound_at(call, 2)));
+    return kiln_array_arg(
+        kiln_clip(operand_at(call, 0), optional_operand_at(call, 1), optional_operand_at(call, 2)));
 }
 
 /* clang-format off */
@@ -32,6 +29,7 @@ static const function_row rows[] = {
     UNARY(abs, "absolute", "The magnitude."),
     UNARY(acos, "arccos", "The inverse cosine."),
     UNARY(acosh, "arccosh", "The inverse hyperbolic cosine."),
+    UNARY(angle, "", "The angle of a complex number, in radians from -pi to pi."),
     UNARY(asin, "arcsin", "The inverse sine."),
     UNARY(asinh, "arcsinh", "The inverse hyperbolic sine."),
     UNARY(atan, "arctan", "The inverse tangent."),
@@ -86,6 +84,9 @@ static const function_row rows[] = {
     BINARY(copysign, "", "The magnitude of x1 with the sign of x2."),
     BINARY(equal, "", "x1 == x2."),
     BINARY(floor_divide, "", "x1 // x2."),
+    BINARY(fmax, "", "The greater, or NaN only if both are."),
+    BINARY(fmin, "", "The lesser, or NaN only if both are."),
+    BINARY(fmod, "", "The remainder of x1 / x2, with the sign of x1."),
     BINARY(greater, "", "x1 > x2."),
     BINARY(greater_equal, "", "x1 >= x2."),
     BINARY(hypot, "", "sqrt(x1**2 + x2**2), without overflow on the way."),
