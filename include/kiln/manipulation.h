@@ -14,6 +14,8 @@ KILN_API kiln_array *kiln_repeat(kiln_array *x, kiln_arg repeats, int axis);
 KILN_API kiln_array *kiln_tile(kiln_array *x, kiln_shape repetitions);
 KILN_API kiln_array *kiln_kron(kiln_array *a, kiln_array *b);
 KILN_API kiln_array *kiln_roll(kiln_array *x, int64_t shift, int axis);
+/* The sum along a kiln_diagonal. */
+KILN_API kiln_array *kiln_trace(kiln_array *x, int64_t offset, int axis1, int axis2);
 
 typedef enum {
     KILN_PAD_CONSTANT = 0,  /* 0 0 | a b c | 0 0 */

@@ -11,7 +11,7 @@ from struct import Struct
 from typing import Any
 
 from . import _calls, _host, _interop, _library, _values
-from ._dtypes import BY_CODE, BY_NAME, DType
+from ._dtypes import BY_CODE, DType
 from ._errors import check
 from ._registry import make_method
 
@@ -78,14 +78,9 @@ def _beside(x: Array, value: object, dtype: DType | None = None) -> object:
     return _calls.call(b"asarray", (value, dtype), {"device": x.device}, are_operands=True)
 
 
-def _subscripts(x: Array, key: object) -> list[object]:
-    """Only a tuple spans axes. Within it a sequence is an array, of integers if it is empty."""
-    entries = key if isinstance(key, tuple) else (key,)
-    return [_beside(x, entry, BY_NAME["int64"] if _is_empty_list(entry) else None) for entry in entries]
-
-
-def _is_empty_list(value: object) -> bool:
-    return isinstance(value, (list, tuple, range)) and all(map(_is_empty_list, value))
+def _subscripts(key: object) -> tuple[object, ...]:
+    """Only a tuple spans axes. A list is one subscript."""
+    return key if isinstance(key, tuple) else (key,)
 
 
 class Array:
@@ -197,7 +192,7 @@ class Array:
     # ---- As a container ----
 
     def __getitem__(self, key: object, /) -> Array:
-        index = _subscripts(self, key)
+        index = _subscripts(key)
         encoder = _values.Encoder(b"index", (self,))
         view = checked(_library.kiln_index(self._handle, encoder.by_value(index)))
         # One element is a copy, as NumPy's scalars are, so that x[0], x[1] = x[1], x[0] swaps.
@@ -205,7 +200,7 @@ class Array:
         return view.copy() if is_element else view
 
     def __setitem__(self, key: object, value: object, /) -> None:
-        index, source = _subscripts(self, key), _beside(self, value, self.dtype)
+        index, source = _subscripts(key), _beside(self, value, self.dtype)
         encoders = _values.Encoder(b"index", (self,)), _values.Encoder(b"assignment", (self,))
         check(
             _library.kiln_set_index(self._handle, encoders[0].by_value(index), encoders[1].by_value(source))
@@ -320,10 +315,6 @@ class Array:
         """Sets every element."""
         self[...] = value
 
-    def flatten(self) -> Array:
-        """A one-dimensional copy."""
-        return self.reshape(-1).copy()
-
     def sort(self, axis: int = -1, *, descending: bool = False) -> None:
         """Sorts in place."""
         self[...] = _calls.call(b"sort", (self,), {"axis": axis, "descending": descending})
@@ -342,6 +333,7 @@ class Array:
     cumsum = make_method("cumsum")
     diagonal = make_method("diagonal")
     dot = make_method("dot")
+    flatten = make_method("flatten")
     max = make_method("max")
     mean = make_method("mean")
     min = make_method("min")

@@ -30,12 +30,16 @@ def _read_rows() -> Iterator[Row]:
 ROWS = tuple(_read_rows())
 ROW_BY_NAME = {name: row for row in ROWS for name in row.names}
 
+FloatInfo = namedtuple("FloatInfo", "bits eps max min smallest_normal dtype")
+IntegerInfo = namedtuple("IntegerInfo", "bits max min dtype")
 UniqueAllResult = namedtuple("UniqueAllResult", "values indices inverse_indices counts")
 UniqueCountsResult = namedtuple("UniqueCountsResult", "values counts")
 UniqueInverseResult = namedtuple("UniqueInverseResult", "values inverse_indices")
 
 # The results whose parts the standard names.
 NAMED_RESULTS: dict[str, Any] = {
+    "finfo": FloatInfo,
+    "iinfo": IntegerInfo,
     "unique_all": UniqueAllResult,
     "unique_counts": UniqueCountsResult,
     "unique_inverse": UniqueInverseResult,

@@ -31,7 +31,7 @@ kiln_dtype dtype_of_operand(kiln_arg operand) {
     return KILN_DEFAULT_DTYPE;
 }
 
-static kiln_dtype promote_weakly(kiln_dtype strong, kiln_dtype weak) {
+kiln_dtype promote_weakly(kiln_dtype strong, kiln_dtype weak) {
     dtype_kinds weak_kind = is_kind(weak, KINDS_INTEGER) ? KIND_UNSIGNED : kind_of(weak);
     if (weak_kind <= kind_of(strong)) return strong;
     return is_kind(strong, KIND_REAL) ? promote(strong, KILN_C64) : weak;

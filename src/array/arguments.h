@@ -12,6 +12,8 @@ const char *describe_arg(kiln_arg described);
 
 /* The type of an array, or the one that a number takes alone. KILN_DEFAULT_DTYPE on failure. */
 kiln_dtype dtype_of_operand(kiln_arg operand);
+/* For an array of type `strong` and a number whose own type is `weak`. */
+kiln_dtype promote_weakly(kiln_dtype strong, kiln_dtype weak);
 /* NumPy's result_type, in which numbers are weak. KILN_DEFAULT_DTYPE on failure. */
 kiln_dtype common_dtype(int count, const kiln_arg *operands);
 

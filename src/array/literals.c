@@ -1,15 +1,17 @@
-/* Arrays from nested tuples of numbers and arrays. */
-#include "kiln/creation.h"
+#include "array/literals.h"
 
 #include "array/arguments.h"
+#include "array/joining.h"
 #include "array/transfers.h"
 #include "base/heap.h"
+#include "kiln/creation.h"
 
 typedef struct {
     kiln_shape shape;
     bool is_shape_known;
     kiln_dtype dtype;
     device *owner;
+    int64_t array_count;
     char *data;
     node *result;
 } literal;
@@ -42,6 +44,7 @@ static kiln_status survey(literal *of, kiln_arg item, int depth) {
         const array_view *inner = is_number(item) ? NULL : open_array(item.as.array);
         for (int axis = 0; inner && axis < inner->view.shape.rank; axis++)
             TRY(meet_extent(of, depth++, inner->view.shape.extents[axis]));
+        of->array_count += inner != NULL;
         if (inner) of->owner = inner->of->value->owner;
     }
     of->is_shape_known = true;
@@ -73,12 +76,12 @@ static kiln_status place_array(literal *of, kiln_arg item, int64_t position) {
     if (!patch) return last_status();
     layout region = dense_layout(shape_of(patch));
     region.offset = position;
-    of->result = node_overlay(of->result, &region, patch);
+    of->result = place_part(of->result, &region, patch, of->array_count);
     return of->result ? KILN_OK : last_status();
 }
 
-static node *build_literal(kiln_arg nested, kiln_dtype dtype) {
-    literal made = {0};
+node *build_literal(kiln_arg nested, kiln_dtype dtype, device *owner) {
+    literal made = {.owner = owner};
     if (survey(&made, nested, 0) || check_shape(&made.shape) ||
         resolve_dtype(&dtype, made.dtype ? made.dtype : KILN_F64) ||
         (!made.owner && current_device(&made.owner)))
@@ -94,7 +97,7 @@ static node *build_literal(kiln_arg nested, kiln_dtype dtype) {
 
 kiln_array *(kiln_asarray)(kiln_arg value, kiln_dtype dtype) {
     PUBLIC_CALL;
-    if (value.kind == KILN_ARG_TUPLE) return publish(build_literal(value, dtype));
+    if (value.kind == KILN_ARG_TUPLE) return publish(build_literal(value, dtype, NULL));
     kiln_dtype own = dtype_of_operand(value);
     if (own == KILN_DEFAULT_DTYPE || resolve_dtype(&dtype, own)) return publish(NULL);
     return !is_number(value) && dtype == own ? publish_view(open_array(value.as.array))

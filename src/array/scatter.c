@@ -2,8 +2,14 @@
 
 #include "array/formulas.h"
 #include "kiln/arrays.h"
+#include "routines/search.h"
+#include "routines/sort.h"
 #include "schedule/evaluate.h"
 #include "schedule/write.h"
+
+/* Duplicates are found through a table with a place for every key, unless it would have more places than this
+ * for each entry, and also be large. Then the entries are sorted, so a few cost little in any array. */
+enum { PLACES_PER_ENTRY = 16, SMALL_TABLE = 1 << 14 };
 
 static kiln_status run_write(node *target, node *positions, node *values, const ir_atomic_kind *atomic) {
     node *write = positions ? node_write(target, values, positions) : NULL;
@@ -32,10 +38,22 @@ static node *last_by_table(node *keys, int64_t key_count) {
     return node_cast(node_gather(table, &keys), KILN_I64);
 }
 
+/* The sort is stable, so the last of a run of equal keys is also the last entry. */
+static node *last_by_sorting(node *keys) {
+    node *flat = evaluate_densely(node_reshape(keys, &KILN_SHAPE(keys->size))),
+         *order = sorting_order(flat, 0, false);
+    node *end = search_sorted(in_order(flat, order, 0), flat, true),
+         *last = subtract(end, constant_like(end, 1));
+    return node_reshape(node_gather(order, &last), shape_of(keys));
+}
+
 /* For each entry, the number of the last one with the same key; or -1, if that key is negative. */
 static node *last_with_key(node *keys, int64_t key_count) {
     if (!keys) return NULL;
-    node *last = keys->size <= 1 || key_count == 0 ? entry_numbers(keys) : last_by_table(keys, key_count);
+    bool is_sparse = key_count > larger(keys->size * PLACES_PER_ENTRY, SMALL_TABLE);
+    node *last = keys->size <= 1 || key_count == 0 ? entry_numbers(keys)
+                 : is_sparse                       ? last_by_sorting(keys)
+                                                   : last_by_table(keys, key_count);
     return node_select(node_binary(IR_LESS, keys, constant_like(keys, 0)), constant_like(keys, -1), last);
 }
 

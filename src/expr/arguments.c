@@ -144,6 +144,12 @@ kiln_arg tuple_of(function_call *call, const kiln_arg *items, int count) {
     return tuple_value(arena_copy(&call->memory, items, (size_t)count * sizeof *items), count);
 }
 
+kiln_arg tuple_of_arrays(function_call *call, kiln_array *const *arrays, size_t count) {
+    kiln_arg *items = NEW_ARRAY(&call->memory, kiln_arg, count);
+    for (size_t i = 0; i < count; i++) items[i] = kiln_array_arg(arrays[i]);
+    return tuple_value(items, (int)count);
+}
+
 kiln_arg call_of_array(function_call *call) {
     return kiln_array_arg(call->function.of_array(array_at(call, 0)));
 }

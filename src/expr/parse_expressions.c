@@ -106,10 +106,12 @@ static bool ends_list(const token *word) {
 
 /* A list that is a whole argument, or an item of another, stays a tuple: it may be a shape or a list of
  * arrays, and asarray([0.1], dtype) must see its numbers as they are. */
-static void parse_item(parser *parse) {
+static bool parse_item(parser *parse) {
     parse_expression(parse);
-    if (parse->list_end == parse->out->steps.count) parse->out->steps.count--;
+    bool is_list = parse->list_end == parse->out->steps.count;
+    parse->out->steps.count -= is_list;
     parse->list_end = 0;
+    return is_list;
 }
 
 /* One item alone is itself; with a comma it is a tuple. */
@@ -147,8 +149,8 @@ static void parse_subscript(parser *parse) {
     const token *first = parse->next;
     if (is_symbol(first, ":"))
         parse_bound(parse);
-    else
-        parse_expression(parse);
+    else if (parse_item(parse))
+        parse->list_end = parse->out->steps.count;
     if (!accept_symbol(parse, ":")) return;
     parse_bound(parse);
     if (accept_symbol(parse, ":"))
@@ -158,7 +160,14 @@ static void parse_subscript(parser *parse) {
     emit_step(parse, STEP_SLICE, 3, span_from(parse, first));
 }
 
-void parse_index(parser *parse) { parse_tuple_of(parse, parse_subscript); }
+/* Lists stay tuples here too, so that their entries are checked at once. A lone one is not several
+ * subscripts. */
+void parse_index(parser *parse) {
+    const token *first = parse->next;
+    parse_tuple_of(parse, parse_subscript);
+    if (parse->list_end == parse->out->steps.count) emit_step(parse, STEP_TUPLE, 1, span_from(parse, first));
+    parse->list_end = 0;
+}
 
 /* ---- Names and calls ---- */
 

@@ -8,10 +8,10 @@
 #include "expr/values.h"
 #include "kiln.h"
 
-#define FUNCTION_FAMILIES(X) \
-    X(arrays)                \
-    X(creation)              \
-    X(elementwise) X(files) X(products) X(random) X(reductions) X(scans) X(sorting) X(statistics) X(views)
+#define FUNCTION_FAMILIES(X)                                                                        \
+    X(arrays)                                                                                       \
+    X(creation) X(dtypes) X(elementwise) X(files) X(indexing) X(manipulation) X(products) X(random) \
+        X(reductions) X(scans) X(sorting) X(statistics) X(views)
 
 enum { MOST_PARAMETERS = 12 };
 
@@ -30,6 +30,7 @@ typedef union {
     kiln_array *(*of_axes_and_options)(kiln_array *, kiln_axes, const kiln_reduction_options *);
     kiln_array *(*spread)(kiln_array *, kiln_axes, const kiln_variance_options *);
     kiln_array *(*of_shape)(kiln_array *, kiln_shape);
+    kiln_array *(*of_diagonal)(kiln_array *, int64_t);
     kiln_array *(*filled)(kiln_shape, kiln_dtype);
     kiln_array *(*drawn)(kiln_rng *, kiln_shape, kiln_dtype);
     kiln_array *(*drawn_with)(kiln_rng *, kiln_arg, kiln_arg, kiln_shape, kiln_dtype);
@@ -120,6 +121,7 @@ static inline kiln_array *optional_array_at(function_call *call, int position) {
 
 /* A result made of several values. */
 kiln_arg tuple_of(function_call *call, const kiln_arg *items, int count);
+kiln_arg tuple_of_arrays(function_call *call, kiln_array *const *arrays, size_t count);
 
 /* Adapters that several families share: "x" and "x, shape". */
 kiln_arg call_of_array(function_call *call);

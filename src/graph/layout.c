@@ -122,6 +122,13 @@ void slice_axis(layout *of, int axis, int64_t start, int64_t count, int64_t step
     of->shape.extents[axis] = count;
 }
 
+layout without_axes(const layout *from, axis_set dropped) {
+    layout rest = {.offset = from->offset};
+    for (int axis = 0; axis < from->shape.rank; axis++)
+        if (!(dropped >> axis & 1)) add_axis(&rest, from->shape.extents[axis], from->strides[axis]);
+    return rest;
+}
+
 void add_axis(layout *to, int64_t extent, int64_t stride) {
     to->strides[to->shape.rank] = stride;
     to->shape.extents[to->shape.rank++] = extent;

@@ -45,6 +45,7 @@ layout broadcast_layout(const layout *from, const kiln_shape *shape);
 bool reshape_layout(const layout *from, const kiln_shape *shape, layout *reshaped);
 /* Keeps `count` elements of an axis, which must all be within it. */
 void slice_axis(layout *of, int axis, int64_t start, int64_t count, int64_t step);
+layout without_axes(const layout *from, axis_set dropped);
 /* Appends an axis. */
 void add_axis(layout *to, int64_t extent, int64_t stride);
 
