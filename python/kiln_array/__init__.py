@@ -17,6 +17,7 @@ from ._dtypes import DType as DType
 from ._errors import AxisError as AxisError
 from ._errors import DeviceError as DeviceError
 from ._functions import *
+from ._indexing import add_at as add_at
 from ._inspection import __array_namespace_info__ as __array_namespace_info__
 from ._interop import download as download
 from ._interop import empty_pinned as empty_pinned

@@ -22,8 +22,9 @@ node *read_source(const array_view *target, kiln_arg source, int rank) {
     if (target->is_read_only)
         return refuse_node(
             KILN_ERROR_VALUE,
-            cause("the target of shape %s is read-only, as a broadcast view or a read-only wrap is",
-                  show_shape(&target->view.shape).text),
+            cause(
+                "the target of shape %s is read-only, as broadcasts, diagonals, views as another type and some wraps are",
+                show_shape(&target->view.shape).text),
             "Write to the array that it is a view of, or to a kiln_copy of it.");
     if (value->owner != old->owner)
         return refuse_node(KILN_ERROR_DEVICE,

@@ -100,11 +100,7 @@ def test_writing_and_adding_agree_with_numpy(xp, indexing, dtype, dropped, adds)
     if adds:
         positions = view(numbered(shape, start=0))[index]
         np.add.at(expected.reshape(-1), np.ravel(positions), np.broadcast_to(values, positions.shape).ravel())
-        xp.add_at(
-            view(x),
-            (*on_device(xp, index), ...) if all(map(np.isscalar, index)) else on_device(xp, index),
-            xp.asarray(values),
-        )
+        xp.add_at(view(x), on_device(xp, index), xp.asarray(values))
     else:
         view(expected)[index] = values
         view(x)[on_device(xp, index)] = xp.asarray(values)
@@ -198,6 +194,33 @@ def test_lists_index_in_text_as_they_do_in_numpy(host):
         host.output("eval", text, "x=x.npy", "-o", "y.npy")
         assert_same(host.load("y"), eval(text, {"x": numbered((3, 4))}))
     assert "index 3 is out of range for axis 0" in host.error("eval", "y = x[[0, 3]]; 1", "x=x.npy")
+
+
+def test_add_at_tells_a_list_from_a_tuple_or_asks(xp, host):
+    for index in ([0, 1], (0, 1), [[0, 1], [1, 1]], ([0, 1], [1, 1])):
+        x, expected = xp.zeros((2, 2)), np.zeros((2, 2))
+        xp.add_at(x, index, 1)
+        np.add.at(expected, index, 1)
+        assert_same(x, expected)
+    assert "([i, j],)" in host.error("eval", "x = zeros((2, 2)); add_at(x, [0, 1], 1); x")
+
+
+def test_new_arrays_stay_on_the_device_of_their_operand(xp):
+    x = xp.ones((2, 2), device="sim")
+    with xp.on_device("cpu"):
+        made = [
+            xp.zeros_like(x),
+            x[[0]],
+            x[True],
+            xp.tril(x),
+            xp.pad(x[:0], 1),
+            xp.concat([x[:0]] * 9),
+            xp.diag(x[0]),
+        ]
+        assert {array.device for array in made} == {"sim"}
+        assert xp.ones_like(x, device="cpu").device == "cpu"
+        with pytest.raises(ValueError, match="copy=False"):
+            xp.asarray(x, device="cpu", copy=False)
 
 
 def test_read_only_views_refuse_every_kind_of_write(xp):

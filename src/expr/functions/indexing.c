@@ -51,21 +51,24 @@ static kiln_arg put_along_axis(function_call *call) {
     return none_value();
 }
 
-/* A call cannot tell a list from a tuple, so a sequence of plain numbers is taken as entries for the first
- * axis. */
+/* A call cannot tell a list from a tuple. Plain numbers are entries, unless they could be one for each axis.
+ */
 static kiln_arg add_at(function_call *call) {
     kiln_array *x = target_of(call);
     kiln_arg index = call->args[1];
-    bool is_list = index.kind == KILN_ARG_TUPLE;
-    for (int i = 0; is_list && i < index.count; i++) is_list = is_integer(index.as.items[i]);
-    if (is_list) index = tuple_value(&call->args[1], 1);
-    require(call, kiln_add_at(x, index, values_for(call, x)));
+    bool is_flat = index.kind == KILN_ARG_TUPLE;
+    for (int i = 0; is_flat && i < index.count; i++) is_flat = is_integer(index.as.items[i]);
+    if (is_flat && index.count > 1 && index.count <= kiln_ndim(x))
+        require(call, fail(KILN_ERROR_INDEX,
+                           cause("add_at: the %d indices may be for %d axes or all for the first",
+                                 index.count, index.count),
+                           "Write (i, j, ...), with the ellipsis, for two axes, or ([i, j],) for two rows."));
+    require(call, kiln_add_at(x, is_flat ? tuple_value(&call->args[1], 1) : index, values_for(call, x)));
     return none_value();
 }
 
 static const function_row rows[] = {
-    {{"add_at", "", "x, /, indices, values",
-      "x[indices] += values, with duplicates all counting. Plain numbers in a tuple are a list."},
+    {{"add_at", "", "x, /, indices, values", "x[indices] += values, with duplicates all counting."},
      add_at,
      {0}},
     {{"put", "", "x, /, indices, values", "Writes at row-major positions."}, put, {0}},
