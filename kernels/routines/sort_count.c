@@ -38,5 +38,5 @@ void sort_count(COUNT *histograms, BITS *copy, long length, long pieces_per_row,
     }
     kiln_barrier();
     for (int bin = thread; bin < PASSES * RADIX; bin += THREADS)
-        if (counts[bin]) (void)kiln_atomic_add(&histograms[row * PASSES * RADIX + bin], counts[bin]);
+        if (counts[bin]) kiln_atomic_add(&histograms[row * PASSES * RADIX + bin], counts[bin]);
 }

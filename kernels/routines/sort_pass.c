@@ -134,6 +134,12 @@ static void store(destination to, int pass, long column, KEY element, COUNT posi
     if (POSITIONS) to.positions[column] = position;
 }
 
+static void write_out(destination to, const BITS *sorted, const COUNT *positions, const COUNT *shifts,
+                      int place, int pass, KEY flip) {
+    COUNT column = shifts[digit_of(key_of(sorted[place], flip), pass)] + place;
+    store(to, pass, (long)column, sorted[place], POSITIONS ? positions[place] : 0);
+}
+
 /* Turns each subgroup's counts into the places in the sorted tile where its elements begin. The thread looks
  * after one digit, if there is one for it, and learns how many the tile has and where they begin. A row's
  * first tile reports nothing yet, as looking back must end there. */
@@ -192,7 +198,7 @@ void sort_pass(BITS *target, const BITS *source, COUNT *words, long first_ticket
 
     /* Counting comes before ranking, so that later tiles hear early. */
     uint32_t *own_places = places + (unsigned)thread / WIDTH * RADIX, total;
-    KILN_UNROLL for (int k = 0; k < ITEMS; k++)(void) kiln_atomic_add(&own_places[own.digits[k]], 1);
+    KILN_UNROLL for (int k = 0; k < ITEMS; k++) kiln_atomic_add(&own_places[own.digits[k]], 1);
     kiln_barrier();
     uint32_t in_tile = plan_places(places, &reports[tile * RADIX], tile > 0, pass, &total);
     kiln_barrier();
@@ -213,12 +219,11 @@ void sort_pass(BITS *target, const BITS *source, COUNT *words, long first_ticket
     }
     kiln_barrier();
 
-#define WRITE_OUT(place)                                                                                  \
-    store(to, pass, (long)(shifts[digit_of(key_of(sorted[place], flip), pass)] + (place)), sorted[place], \
-          POSITIONS ? sorted_positions[place] : 0)
     if (kiln_rare(count < TILE)) {
-        for (int place = thread; place < count; place += THREADS) WRITE_OUT(place);
+        for (int place = thread; place < count; place += THREADS)
+            write_out(to, sorted, sorted_positions, shifts, place, pass, flip);
     } else {
-        KILN_UNROLL for (int k = 0; k < ITEMS; k++) WRITE_OUT(k * THREADS + thread);
+        KILN_UNROLL for (int k = 0; k < ITEMS; k++)
+            write_out(to, sorted, sorted_positions, shifts, k * THREADS + thread, pass, flip);
     }
 }

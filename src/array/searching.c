@@ -1,8 +1,7 @@
-#include "array/searching.h"
-
 #include "array/arguments.h"
 #include "array/formulas.h"
 #include "kiln/sorting.h"
+#include "routines/search.h"
 #include "routines/sort.h"
 
 /* Numbers are weak, but one that the array's type cannot hold is still something to look for. */
@@ -67,11 +66,22 @@ static node *is_member(node *elements, node *set) {
     return node_binary(IR_AND, has_one, equal(in_order(sorted, last_not_greater, 0), elements));
 }
 
+/* A signed type and u64 promote to f64, which confuses large integers. They are equal if their bits are,
+ * unless those are a negative number's. */
+static node *is_member_across_signs(node *elements, node *set) {
+    node *bits = node_cast(elements, KILN_I64);
+    return node_binary(IR_AND, is_member(bits, node_cast(set, KILN_I64)), logical_not(sign_bit(bits)));
+}
+
 static node *test_membership(kiln_arg elements, kiln_arg set, const kiln_isin_options *given) {
     kiln_isin_options options;
     kiln_dtype dtype = compared_dtype(elements, set);
     if (dtype == KILN_DEFAULT_DTYPE || copy_options(given, &options, sizeof options)) return NULL;
-    node *found = is_member(read_operand(elements, dtype), read_operand(set, dtype));
+    bool signs_differ = dtype == KILN_F64 && is_kind(dtype_of_operand(elements), KINDS_INTEGER) &&
+                        is_kind(dtype_of_operand(set), KINDS_INTEGER);
+    if (signs_differ) dtype = KILN_DEFAULT_DTYPE;
+    node *found = (signs_differ ? is_member_across_signs : is_member)(read_operand(elements, dtype),
+                                                                      read_operand(set, dtype));
     return options.invert ? logical_not(found) : found;
 }
 

@@ -1,6 +1,7 @@
 #include "kiln/sorting.h"
 
 #include "array/arguments.h"
+#include "array/leading.h"
 #include "routines/sort.h"
 
 #include <inttypes.h>
@@ -41,7 +42,7 @@ static node *top_positions(node *x, int64_t k, int axis, const kiln_topk_options
                                  axis, show_shape(shape_of(x)).text, extent_of(x, axis)),
                            "Give a k from 0 to the extent of the axis.");
     /* A copy, so that the few do not keep the whole order alive. */
-    return node_copy(node_slice(sorting_order(x, axis, !options.smallest), axis, 0, k, 1));
+    return node_copy(leading_order(x, axis, !options.smallest, k));
 }
 
 kiln_status kiln_topk_ex(kiln_array *x, int64_t k, int axis, const kiln_topk_options *options,

@@ -61,6 +61,31 @@ case(
     x=sample("int8", (9, 3), 0, 3),
 )
 
+
+def sprinkled(dtype):
+    """Long rows that are mostly NaN, or have a few, with zeros of both signs among the extremes."""
+    x = np.abs(sample(dtype, (3, 3001)))
+    x[0, ::400], x[0, 5::700], x[0, 9::500] = np.nan, -0.0, 0.0
+    x[1, 3:-2] = np.nan
+    x[2] = -x[0, ::-1]
+    return x
+
+
+# Rows this long are narrowed down before they are sorted.
+LONG = [*each(["bool", "int8", "uint64", "complex64"], (2, 3001)), sprinkled("float16"), sprinkled("float64")]
+LONG += [np.arange(4096.0), sample("float32", (300000,))]
+for axis, inputs in ((-1, LONG), (1, sample("int16", (2, 2500, 3), -300, 300))):
+    for largest in (True, False):
+        case(
+            "topk",
+            f"topk(x, 12, axis={axis}, largest={largest})",
+            f"kiln_array *v, *i; kiln_topk_options o = {{sizeof o, {int(not largest)}}};"
+            f"CHECK(kiln_topk_ex(x, 12, {axis}, &o, &v, &i)); v, i",
+            reference=lambda x, axis=axis, largest=largest: top(x, 12, axis, largest),
+            x=inputs,
+            tolerance=0,
+        )
+
 SEARCHED = [
     *each(ALL, (23,)),
     *AWKWARD,
@@ -102,6 +127,8 @@ for sorter, error in (([0, 1], ValueError), ([0, 3, 1], IndexError), ([0.0, 1.0,
 
 case("isin", x=each(ALL) + AWKWARD, y=[x.ravel()[::2] for x in each(ALL) + AWKWARD])
 case("isin", x=[*layouts("int8", scalar=True), 3, 300], y=sample("int8", (4, 4), 1, 5))
+SIGNED_IDS, UNSIGNED_IDS = np.int64([-1, 2**62, 2**62 + 1]), np.uint64([2**64 - 1, 2**62 + 1, 7])
+case("isin", x=[SIGNED_IDS, UNSIGNED_IDS, -1], y=[UNSIGNED_IDS, SIGNED_IDS, UNSIGNED_IDS])
 case("isin", x=sample("uint8", (40,)), y=[np.zeros(0, int), np.int64([-2, 4, 260]), 3, -1, 2.5])
 case(
     "isin",
