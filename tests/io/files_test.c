@@ -34,6 +34,10 @@ TEST_ON_EVERY_DEVICE(a_loaded_array_does_not_depend_on_its_file) {
     KILN_SCOPE;
     EXPECT_OK(kiln_save(kiln_expr("[8, 9]"), PATH));
     kiln_array *loaded = kiln_load(PATH);
+    FILE *same_file = fopen(PATH, "r+");
+    EXPECT(same_file && fseek(same_file, -8, SEEK_END) == 0 && fputc(1, same_file) == 1 &&
+           !fclose(same_file));
+    EXPECT(kiln_item(kiln_slice(kiln_load(PATH), "1")) == 1);
     EXPECT(truncate(PATH, 0) == 0 && unlink(PATH) == 0);
     EXPECT(kiln_item(kiln_expr("loaded[0] * 10 + loaded[1]", loaded)) == 89);
 }
