@@ -34,7 +34,9 @@ static bool runs_crosswise(const mapper *map, const stream_of_data *tested, cons
         map->kernel->row_set & variables_of_kind(&map->kernel->logical.indices, VARIABLE_AXIS);
     return load->kind == TERM_LOAD && is_heavy(&map->data, tested) && tested->nearest != stored &&
            tested->stride < 32 && (load->depends & stored->depends) && !(load->depends & ~axes) &&
-           load->index->depth == 0 && is_true(load->operands[GUARD_OPERAND]);
+           load->index->depth == 0 && is_true(load->operands[GUARD_OPERAND]) &&
+           /* A smaller matrix would leave most of its tile's threads idle, and stays in cache anyway. */
+           tested->nearest->extent * stored->extent >= 4 * GROUP_SIZE;
 }
 
 /* Lists the crosswise loads of one axis, and returns that axis. */

@@ -138,3 +138,15 @@ TEST_ON_EVERY_DEVICE(a_short_sum_is_in_order_however_it_is_laid_out_or_fused) {
             0);
     }
 }
+
+TEST_ON_EVERY_DEVICE(transposing_many_tiny_matrices_does_not_give_each_a_group) {
+    KILN_SCOPE;
+    kiln_array *stack = kiln_ones(KILN_SHAPE(70000, 3, 2), KILN_F32);
+    EXPECT_OK(kiln_eval(stack));
+    kiln_array *result = kiln_expr("stack.mT + 1", stack);
+    char *plan;
+    EXPECT_OK(kiln_explain(1, &result, "plan", NULL, &plan));
+    long groups = strtol(strchr(plan, ',') + 1, NULL, 10);
+    free(plan);
+    EXPECT_THAT(groups > 0 && groups <= 70000 * 6 / 256 + 1, "%ld groups", groups);
+}
