@@ -33,14 +33,14 @@ DEFAULTS = {bool: "bool", str: "str"}
 
 # Any other function gives one array.
 RESULTS = {
-    "Any": "histogram item unique where",
-    "DType": "dtype result_type promote_types",
+    "Any": "item",
+    "DType": "dtype result_type",
     "None": "add_at print put put_along_axis save seed synchronize",
-    "bool": "allclose array_equal can_cast isdtype shares_memory",
+    "bool": "can_cast isdtype",
     "int": "len ndim size",
     "str": "device",
     "tuple[Array, ...]": "broadcast_arrays meshgrid nonzero split unstack",
-    "tuple[Array, Array]": "topk",
+    "tuple[Array, Array]": "histogram topk",
     "tuple[int, ...]": "broadcast_shapes shape",
     **{f"_registry.{result.__name__}": name for name, result in NAMED_RESULTS.items()},
 }

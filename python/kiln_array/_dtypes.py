@@ -65,8 +65,11 @@ def find_dtype(description: object) -> DType | None:
     """The type that a name, a Python type or a NumPy type stands for, if any."""
     if isinstance(description, DType):
         return description
+    numpy = sys.modules.get("numpy")
     if isinstance(description, type):
+        if numpy and description in numpy.sctypeDict.values():
+            return find_dtype(numpy.dtype(description))
         description = _BUILT_IN.get(description, description.__name__)
-    elif "numpy" in sys.modules and isinstance(description, sys.modules["numpy"].dtype):
+    elif numpy and isinstance(description, numpy.dtype):
         description = description.name
     return BY_NAME.get(description) if isinstance(description, str) else None

@@ -61,6 +61,9 @@ def _caller(name: str, signature: str) -> Callable[..., Any]:
         return call(encoded, (x1, x2), None, True)
 
     def of_any(*positional: object, **named: object) -> Any:
+        # numpy.sum(x) and its kin call the method of that name with out=None.
+        if named.get("out", 0) is None:
+            del named["out"]
         return call(encoded, positional, named)
 
     def with_named_result(*positional: object, **named: object) -> Any:

@@ -14,6 +14,7 @@ DEVICES = os.environ.get("KILN_TEST_DEVICES", "cpu,sim").split(",")
 
 os.environ.setdefault("KILN_LIBRARY", str(BUILD / "libkiln.so"))
 os.environ.setdefault("KILN_CACHE_DIR", str(BUILD / "test_cache"))
+os.environ["SCIPY_ARRAY_API"] = "1"  # SciPy reads this when it is first imported.
 sys.path.insert(0, str(ROOT / "python"))
 
 
