@@ -1,4 +1,4 @@
-/* fmod, NumPy's remainder and floor_divide, and nextafter. */
+/* fmod, Python's remainder and floor_divide, and nextafter. */
 #ifndef KILN_MATH_ARITHMETIC_H
 #define KILN_MATH_ARITHMETIC_H
 
@@ -37,12 +37,13 @@ static inline real real_remainder(real x, real y) {
     return copysign(opposes(rest, y) ? rest + y : rest, y);
 }
 
-/* Consistent with real_remainder, so 1 // 0.1 is 9 although 1 / 0.1 rounds to 10. */
+/* Consistent with real_remainder, so 1 // 0.1 is 9 although 1 / 0.1 rounds to 10. With an infinite
+ * operand it is the plain quotient, as the array API standard says; NumPy gives NaN or -1. */
 static inline real real_floor_divide(real x, real y) {
     real rest = real_fmod(x, y), ratio = x / y;
     real quotient = (x - rest) / y - (opposes(rest, y) ? 1 : 0), whole = floor(quotient);
     whole += quotient - whole > HALF ? 1 : 0;
-    return y == 0 ? ratio : copysign(whole, ratio);
+    return y == 0 || !is_finite(x) || !is_finite(y) ? ratio : copysign(whole, ratio);
 }
 
 static inline real real_nextafter(real x, real towards) {

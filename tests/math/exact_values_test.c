@@ -28,16 +28,16 @@ static void expect_complex(const complex_function *function, complex_f64 a, comp
     }
 }
 
-TEST(floor_divide_and_remainder_match_numpy) {
-    /* a, b, a // b, a % b */
+TEST(floor_divide_and_remainder_match_numpy_and_the_standard) {
+    /* a, b, a // b, a % b. The quotients of infinite operands are the array API standard's. */
     static const double rows[][4] = {
-        {7, 2, 3, 1},        {-7, 2, -4, 1},      {7, -2, -4, -1},      {-7, -2, 3, -1},
-        {6, -3, -2, -0.0},   {-6, 3, -2, 0},      {0, -3, -0.0, -0.0},  {-0.0, 3, -0.0, 0},
-        {-0.0, -3, 0, -0.0}, {1, 4, 0, 1},        {-1, 4, -1, 3},       {-1, -4, 0, -1},
-        {5.5, 0.25, 22, 0},  {1, 0, INF, NAN},    {-1, 0, -INF, NAN},   {1, -0.0, -INF, NAN},
-        {0, 0, NAN, NAN},    {INF, 2, NAN, NAN},  {INF, INF, NAN, NAN}, {1, INF, 0, 1},
-        {-1, INF, -1, INF},  {1, -INF, -1, -INF}, {-1, -INF, 0, -1},    {-0.0, INF, -0.0, 0},
-        {NAN, 1, NAN, NAN},  {1, NAN, NAN, NAN},
+        {7, 2, 3, 1},         {-7, 2, -4, 1},        {7, -2, -4, -1},      {-7, -2, 3, -1},
+        {6, -3, -2, -0.0},    {-6, 3, -2, 0},        {0, -3, -0.0, -0.0},  {-0.0, 3, -0.0, 0},
+        {-0.0, -3, 0, -0.0},  {1, 4, 0, 1},          {-1, 4, -1, 3},       {-1, -4, 0, -1},
+        {5.5, 0.25, 22, 0},   {1, 0, INF, NAN},      {-1, 0, -INF, NAN},   {1, -0.0, -INF, NAN},
+        {0, 0, NAN, NAN},     {INF, 2, INF, NAN},    {INF, INF, NAN, NAN}, {1, INF, 0, 1},
+        {-1, INF, -0.0, INF}, {1, -INF, -0.0, -INF}, {-1, -INF, 0, -1},    {-0.0, INF, -0.0, 0},
+        {NAN, 1, NAN, NAN},   {1, NAN, NAN, NAN},
     };
     EACH(row, rows) {
         expect_real(&native_floor_divide, rows[row][0], rows[row][1], rows[row][2]);

@@ -90,6 +90,8 @@ def edge_pairs():
     return {"x1": [x[:, None] for x in EDGES], "x2": EDGES}
 
 
+# The standard and NumPy differ here.
+AT_INFINITY = {"floor_divide": "where(isinf(x1) | isinf(x2), x1 / x2, x1 // x2)"}
 ABBREVIATED = {"divide": "div", "multiply": "mul", "subtract": "sub"}
 for names, dtypes, tolerance in (
     ("add equal not_equal logical_and logical_or logical_xor", ALL, 0),
@@ -106,7 +108,7 @@ for names, dtypes, tolerance in (
         c = f"kiln_{ABBREVIATED.get(name, name)}(x1, x2)"
         close = {"tolerance": tolerance, "scale": name == "logaddexp"}
         case(name, c=c, **close, **pairs(dtypes))
-        case(name, c=c, **close, **edge_pairs())
+        case(name, c=c, reference=AT_INFINITY.get(name), **close, **edge_pairs())
 
 for name in ("bitwise_and", "bitwise_or", "bitwise_xor"):
     case(name, **pairs(BOOL + INTEGER[::-1]))
