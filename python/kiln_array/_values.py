@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ctypes
 import math
+import operator
 import os
 from collections.abc import Sequence
 from struct import Struct
@@ -128,8 +129,8 @@ class Encoder:
         )
 
 
-def _slice_bound(bound: object) -> object:
-    return max(-INT64_MAX, min(bound, INT64_MAX)) if type(bound) is int else bound
+def _slice_bound(bound: Any) -> int | None:
+    return None if bound is None else max(-INT64_MAX, min(operator.index(bound), INT64_MAX))
 
 
 def _is_floating(value: object) -> bool:
