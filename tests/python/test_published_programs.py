@@ -14,7 +14,9 @@ def measurements():
     """Six measurements, on very different scales, of 240 specimens of three species."""
     random = np.random.default_rng(0)
     species = random.integers(3, size=240)
-    return (random.normal(size=(240, 6)) + random.normal(size=(3, 6))[species]) * 10.0 ** np.arange(6), species
+    return (random.normal(size=(240, 6)) + random.normal(size=(3, 6))[species]) * 10.0 ** np.arange(
+        6
+    ), species
 
 
 def fit_and_score(x, y):
