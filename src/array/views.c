@@ -80,7 +80,7 @@ kiln_array *kiln_squeeze(kiln_array *x, kiln_axes axes) {
     axis_set named, long_axes = 0;
     if (!opened || resolve_axes(&axes, rank_of_view(opened), &named)) return publish(NULL);
     for (int axis = 0; axis < rank_of_view(opened); axis++)
-        long_axes |= (axis_set)(opened->view.shape.extents[axis] != 1) << axis;
+        if (opened->view.shape.extents[axis] != 1) long_axes |= 1u << axis;
     if (axes.count != -1 && (named & long_axes))
         return publish(
             refuse_node(KILN_ERROR_SHAPE,
