@@ -107,7 +107,7 @@ static int pace_of(const draft *kernel, const variable *of) {
 static term *compute_index(draft *kernel, const affine *index, bool is_literal) {
     term_set *terms = &kernel->bound;
     ir_type type = magnitude(index->offset) + index->high - index->low < INT32_MAX ? IR_I32 : IR_I64;
-    term *sum = integer(kernel, type, index->offset, NUMBER_OFFSET, index->offset == 0);
+    term *sum = integer(kernel, type, index->offset, NUMBER_OFFSET, is_literal || index->offset == 0);
     for (int pace = 0; pace <= 2; pace++)
         for (int i = 0; i < index->count; i++) {
             summand next = index->summands[i];

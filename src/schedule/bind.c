@@ -75,21 +75,49 @@ static const affine *own_digit(binder *in, span *of, variable_kind kind, int64_t
     return affine_variable(in->indices, digit);
 }
 
-static void bind_span(binder *in, span *of, const affine *group, const affine *lane) {
+/* How far before the span's start the row's stores would have to begin, to begin a sector. */
+static const affine *misalignment(binder *in, const span *of) {
+    algebra *logical = &in->kernel->logical.indices;
+    const affine *row = affine_sum(logical, of->aligned_store->index,
+                                   affine_variable(logical, of->axes.items[0]), -1, 0),
+                 *sectors, *rest;
+    affine_divide(in->indices, bind_index(in, row), of->lead, &sectors, &rest);
+    return rest;
+}
+
+static int64_t group_stride(const span *of) { return of->steps * of->unroll * of->lanes * of->vector; }
+
+static const affine *group_start(binder *in, const span *of, const affine *group) {
+    return affine_sum(in->indices, affine_constant(in->indices, 0), group, group_stride(of), 0);
+}
+
+/* A constant in each unrolled copy, so that only the last turns along a row are guarded. */
+static term *is_whole_turn(binder *in, const affine *turn, int64_t whole_turns) {
+    term *operands[] = {schedule_value(in->kernel, turn),
+                        term_constant(&in->kernel->bound, IR_I32, (uint64_t)whole_turns)};
+    return term_apply(&in->kernel->bound, IR_LESS, IR_BOOL, 2, operands);
+}
+
+static void bind_span(binder *in, span *of, const affine *start, const affine *lane) {
     algebra *indices = in->indices;
-    int64_t row = (int64_t)of->lanes * of->vector, tile = row * of->unroll;
+    int64_t row = (int64_t)of->lanes * of->vector;
     of->own = 0;
     of->step = NULL;
-    of->group = group;
-    const affine *position = own_digit(in, of, VARIABLE_STEP, of->steps, tile);
-    position =
-        affine_sum(indices, own_digit(in, of, VARIABLE_UNROLLED, of->unroll, row), position, of->unroll, 0);
-    position = affine_sum(indices, lane, position, of->lanes, 0);
-    of->within_group =
-        affine_sum(indices, own_digit(in, of, VARIABLE_UNROLLED, of->vector, 1), position, of->vector, 0);
-    position = affine_sum(indices, of->within_group, group, of->steps * tile, 0);
+    const affine *within = own_digit(in, of, VARIABLE_STEP, of->steps, row * of->unroll);
+    const affine *turn = own_digit(in, of, VARIABLE_UNROLLED, of->unroll, row);
+    within = affine_sum(indices, turn, within, of->unroll, 0);
+    within = affine_sum(indices, lane, within, of->lanes, 0);
+    within = affine_sum(indices, own_digit(in, of, VARIABLE_UNROLLED, of->vector, 1), within, of->vector, 0);
+    if (of->aligned_store) within = affine_sum(indices, within, misalignment(in, of), -1, of->lead);
+    of->start = start;
+    of->within_group = within;
+
+    const affine *position = affine_sum(indices, start, within, 1, -of->lead);
     bind_axes(in, &of->axes, position);
     of->is_valid = index_is_within(in->kernel, position, size_of(&of->axes));
+    if (of->role == SPAN_COLUMNS && of->groups * of->steps == 1 && !is_true(of->is_valid))
+        of->is_valid = term_binary(&in->kernel->bound, IR_OR,
+                                   is_whole_turn(in, turn, size_of(&of->axes) / row), of->is_valid);
     of->is_first_lane = index_is_within(in->kernel, lane, 1);
 }
 
@@ -107,9 +135,28 @@ static void bind_crosswise(binder *in, const affine *thread) {
         arena_copy(kernel->memory, in->variables, kernel->logical.indices.variable_count * sizeof(affine *));
     for (int i = 1; i >= 0; i--) {
         span *next = kernel->crosswise[i];
-        bind_span(&crosswise, next, kernel->grid.items[i]->group,
+        bind_span(&crosswise, next, kernel->grid.items[i]->start,
                   take_digit(in, &thread, next->lanes, false));
     }
+}
+
+/* Cuts a group's number into a digit for each span. One group more than there is keeps the last guard, so
+ * sizes that happen to fill whole groups, or only one, need no kernel of their own. */
+static const affine **cut_group_number(binder *in) {
+    draft *kernel = in->kernel;
+    span *const *grid = kernel->grid.items;
+    const affine **digits = NEW_ARRAY(kernel->memory, const affine *, (size_t)kernel->grid.count);
+    int last = kernel->grid.count - 1;
+    if (grid[last] == kernel->columns && grid[last]->groups == 1) last--;
+    bool can_be_ragged = group_stride(grid[last]) > 1;
+    const affine *group = affine_variable(
+        in->indices, new_variable(in->indices, VARIABLE_GROUP, kernel->group_count + can_be_ragged));
+    for (int i = 0; i < kernel->grid.count; i++) digits[i] = take_digit(in, &group, grid[i]->band, false);
+    for (int i = 0; i <= last; i++)
+        digits[i] =
+            affine_sum(in->indices, digits[i],
+                       take_digit(in, &group, grid[i]->groups / grid[i]->band, i == last), grid[i]->band, 0);
+    return digits;
 }
 
 static void bind_grid(binder *in) {
@@ -121,21 +168,16 @@ static void bind_grid(binder *in) {
         kernel->group_size *= kernel->grid.items[i]->lanes;
         kernel->group_count *= kernel->grid.items[i]->groups;
     }
-    /* One group more than there is keeps the last guard, so sizes that happen to fill whole groups, or only
-     * one, need no kernel of their own. */
-    const affine *group =
-        affine_variable(in->indices, new_variable(in->indices, VARIABLE_GROUP, kernel->group_count + 1));
-    const affine *thread = affine_variable(in->indices,
-                                           new_variable(in->indices, VARIABLE_THREAD, kernel->group_size)),
-                 *lanes = thread;
-    int last = kernel->grid.count - 1;
-    if (kernel->grid.items[last] == kernel->columns && kernel->columns->groups == 1) last--;
-    for (int i = 0; i < kernel->grid.count; i++) {
+    const affine **groups = cut_group_number(in);
+    const affine *thread =
+        affine_variable(in->indices, new_variable(in->indices, VARIABLE_THREAD, kernel->group_size));
+    /* The first span goes last, because where its rows start may depend on the others. */
+    for (int i = kernel->grid.count - 1; i >= 0; i--) {
         span *next = kernel->grid.items[i];
-        const affine *digit =
-            i > last ? affine_constant(in->indices, 0) : take_digit(in, &group, next->groups, i == last);
-        bind_span(in, next, digit, take_digit(in, &lanes, next->lanes, false));
-        if (next == kernel->columns && kernel->split_axis) in->variables[kernel->split_axis->id] = digit;
+        const affine *lanes = thread;
+        take_digit(in, &lanes, (int64_t)1 << next->lane_shift, false);
+        bind_span(in, next, group_start(in, next, groups[i]), take_digit(in, &lanes, next->lanes, false));
+        if (next == kernel->columns && kernel->split_axis) in->variables[kernel->split_axis->id] = groups[i];
     }
     if (kernel->crosswise_loads.count > 0) bind_crosswise(in, thread);
 }
@@ -299,7 +341,8 @@ void bind_given_spans(draft *kernel, variable **given) {
     for (int i = 0; i < kernel->grid.count; i++) {
         span *next = kernel->grid.items[i];
         given[i] = new_variable(in.indices, VARIABLE_GIVEN, next->groups);
-        bind_span(&in, next, affine_variable(in.indices, given[i]), affine_constant(in.indices, 0));
+        bind_span(&in, next, group_start(&in, next, affine_variable(in.indices, given[i])),
+                  affine_constant(in.indices, 0));
     }
     bind_terms(&in);
 }

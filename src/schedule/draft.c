@@ -25,8 +25,14 @@ variable_set variables_of_kind(const algebra *in, variable_kind kind) {
 
 span *new_span(draft *of, span_role role, const axis_list *axes) {
     span *made = NEW(of->memory, span);
-    *made =
-        (span){.role = role, .axes = *axes, .groups = 1, .steps = 1, .unroll = 1, .lanes = 1, .vector = 1};
+    *made = (span){.role = role,
+                   .axes = *axes,
+                   .groups = 1,
+                   .band = 1,
+                   .steps = 1,
+                   .unroll = 1,
+                   .lanes = 1,
+                   .vector = 1};
     made->keeps_order = role == SPAN_PRIVATE || axes->count == 1;
     return made;
 }

@@ -33,13 +33,19 @@ typedef struct span {
     axis_list axes;
     int64_t groups, steps;
     int unroll, lanes, vector;
+    int64_t band; /* If above 1, this many of its groups follow each other before any other span's change. */
+    /* If set, each row starts early, by up to `lead` elements, so that this store is in whole memory sectors.
+     */
+    const term *aligned_store;
+    int lead;
     bool keeps_order; /* Each thread meets its elements in the order in which positions count them. */
 
     /* Set by binding. */
     int lane_shift; /* Where its lanes start among the bits of a thread's number. */
     variable *step;
-    variable_set own;                   /* Its step and unrolled variables. */
-    const affine *group, *within_group; /* The highest digit, and all the others. */
+    variable_set own; /* Its step and unrolled variables. */
+    const affine *start,
+        *within_group; /* Of a group, and from there. Both count from `lead` before the axes. */
     term *is_valid, *is_first_lane;
 } span;
 
@@ -65,6 +71,7 @@ typedef struct {
 
     /* Set by mapping. Earlier spans take the lower digits of thread and group numbers. */
     ARENA_LIST(span *) grid;
+    int register_budget; /* For each thread, or 0 to leave it to the assembler. */
     /* A load that runs across the first two spans' tile is made with these lanes instead, which follow its
      * own contiguous axis, and its values are exchanged through shared memory. */
     span *crosswise[2];

@@ -92,6 +92,8 @@ static void emit_term(emitter *out, const term *of) {
         emit_load(out, of);
     } else if (of->kind == TERM_EXCHANGE) {
         emit_exchange(out, of);
+    } else if (shares_divisor(out, of)) {
+        emit_shared_division(out, of);
     } else if (of->kind == TERM_REDUCE) {
         emit_unrolled_fold(out, of);
     } else {

@@ -58,6 +58,10 @@ void emit_load(emitter *out, const term *load);
 void emit_exchange(emitter *out, const term *exchange);
 void emit_store(emitter *out, draft_store store);
 
+/* division.c */
+bool shares_divisor(const emitter *out, const term *of);
+void emit_shared_division(emitter *out, const term *of);
+
 /* fold.c */
 void emit_unrolled_fold(emitter *out, const term *reduce);
 /* Reductions over one span, none of which needs another. */

@@ -5,8 +5,11 @@ enum {
     TILE_BYTES = 16 << 10, /* Of shared memory, for all of a kernel's crosswise loads. */
     TILE_ELEMENTS = 4096,
     MOST_CROSSWISE_LOADS = 4,
+    TILE_BAND =
+        32, /* Tiles that run together along the loaded axis, so that both axes' neighbours meet in cache. */
+    SECTOR_BYTES = 32,
     BLOCK_LANES = 64, /* Along the rows of a block. */
-    BLOCK_ROWS = 4,   /* For each thread. */
+    BLOCK_POINTS = 8, /* For each thread. */
     SHORTEST_BLOCK_ROW = 96,
     CACHED_BYTES = 4 << 20 /* An operand up to this size stays in cache between its uses. */
 };
@@ -21,10 +24,35 @@ static axis_list take_axis(axis_list *from, const variable *taken) {
     return alone;
 }
 
-static variable *stored_axis(const mapper *map) {
-    for (int i = 0; i < map->data.streams.count; i++)
-        if (map->data.streams.items[i].access->kind == TERM_STORE) return map->data.streams.items[i].nearest;
-    return NULL;
+static const stream_of_data *first_store(const mapper *map) {
+    const stream_of_data *next = map->data.streams.items;
+    while (next->access->kind != TERM_STORE) next++;
+    return next;
+}
+
+/* Writing part of a sector makes memory read the rest, which costs a kernel a tenth of its speed. */
+static void align_stores(const mapper *map, span *along) {
+    const term *store = first_store(map)->access;
+    const algebra *indices = &map->kernel->logical.indices;
+    const variable *inner = along->axes.items[0];
+    int sector = SECTOR_BYTES / ir_type_size(store->type);
+    bool is_misaligned = false;
+    for (int i = 0; i < store->index->count; i++)
+        is_misaligned |= store->index->summands[i].variable != inner &&
+                         store->index->summands[i].coefficient % sector != 0;
+    if (!is_misaligned || coefficient_of(store->index, inner) != 1 || inner->extent < SHORTEST_BLOCK_ROW ||
+        store->index->depth > 0 || (store->index->depends & variables_of_kind(indices, VARIABLE_UNROLLED)))
+        return;
+    along->aligned_store = store;
+    along->lead = sector;
+    along->groups =
+        divide_up(inner->extent + sector - 1, (int64_t)along->unroll * along->lanes * along->vector);
+}
+
+static void form_bands(span *of, int64_t longest) {
+    int64_t bands = divide_up(of->groups, longest);
+    of->band = divide_up(of->groups, bands);
+    of->groups = bands * of->band;
 }
 
 /* Whether a load is contiguous along another axis than the stores, yet moves along theirs too. */
@@ -79,6 +107,10 @@ static void map_tiles(mapper *map, axis_list axes, const variable *stored, const
     span *along_across, *along_down, **crosswise = map->kernel->crosswise;
     cover_tile(map, &across, across_side, &down, down_side, &along_across, &along_down);
     cover_tile(map, &down, down_side, &across, across_side, &crosswise[1], &crosswise[0]);
+    align_stores(map, along_across);
+    crosswise[0]->lead = along_across->lead;
+    crosswise[0]->unroll += (int)divide_up(along_across->lead, crosswise[0]->lanes);
+    form_bands(along_down, TILE_BAND);
     add_to_grid(map, along_across);
     add_to_grid(map, along_down);
     if (axes.count) add_to_grid(map, make_rows(map, &axes, 1, 1, 1));
@@ -108,25 +140,25 @@ static bool repeats_large_operand(const mapper *map, const variable *outer, cons
 
 /* A group takes a block of several rows, so that what neighbouring rows share is read from memory once: the
  * rows above and below in a stencil, or an operand that is broadcast along them. */
-static void map_blocks(mapper *map, axis_list axes, bool are_rows_first) {
+static void map_blocks(mapper *map, axis_list axes, bool repeats_operand) {
     axis_list inner = take_axis(&axes, innermost(&axes));
     int vector = dividing_vector(map, &inner, size_of(&inner));
-    int rows = clamped(smaller(affordable_copies(map), 8) / vector, 1, BLOCK_ROWS);
+    int rows = (int)larger(1, smaller(affordable_copies(map), BLOCK_POINTS) / vector);
     int lanes =
-        are_rows_first ? GROUP_SIZE : clamped(power_of_two_above(size_of(&inner) / vector), 16, BLOCK_LANES);
+        repeats_operand ? GROUP_SIZE : clamped(power_of_two_above(size_of(&inner) / vector), 16, BLOCK_LANES);
     span *along = make_rows(map, &inner, 1, lanes, vector),
          *down = make_rows(map, &axes, rows, GROUP_SIZE / lanes, 1);
-    add_to_grid(map, are_rows_first ? down : along);
-    add_to_grid(map, are_rows_first ? along : down);
+    align_stores(map, along);
+    if (repeats_operand) form_bands(down, TILE_BAND);
+    add_to_grid(map, along);
+    add_to_grid(map, down);
 }
 
 /* A vector that crosses the end of a row is only wide where the next row follows at once. */
 static void map_flat(mapper *map, const axis_list *axes, bool has_gaps) {
     int vector = has_gaps ? dividing_vector(map, axes, innermost(axes)->extent) : vector_for(map, axes);
-    int unroll = unroll_for(map, set_of(axes), vector, BYTES_IN_FLIGHT,
-                            vector == 1   ? 8
-                            : vector == 2 ? 4
-                                          : 2);
+    int bytes_in_flight = map->data.cost >= HEAVY_BODY ? BYTES_IN_FLIGHT : BYTES_IN_FLIGHT / 2;
+    int unroll = unroll_for(map, set_of(axes), vector, bytes_in_flight, (int)larger(2, 8 / vector));
     add_to_grid(map, make_rows(map, axes, unroll, GROUP_SIZE, vector));
 }
 
@@ -139,7 +171,7 @@ void map_elementwise(mapper *map) {
         return;
     }
     int bytes;
-    variable *stored = stored_axis(map), *loaded = find_crosswise_loads(map, stored, &bytes);
+    variable *stored = first_store(map)->nearest, *loaded = find_crosswise_loads(map, stored, &bytes);
     variable *inner = innermost(&axes), *outer = axes.count > 1 ? axes.items[axes.count - 2] : NULL;
     int gapped = outer ? count_gapped_loads(map, outer, inner) : 0;
     if (loaded)

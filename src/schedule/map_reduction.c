@@ -5,11 +5,15 @@ enum {
     LONGEST_SMALL_AXIS = 8, /* An innermost row axis up to this is unrolled. */
     KEPT_ELEMENTS = 16,     /* Of a row, in each thread's registers, between the stages of a kernel. */
     MOST_KEPT_ELEMENTS = 32,
+    WORKING_REGISTERS = 30, /* Besides those. */
+    LEAST_REGISTERS = 48,
     LOOP_BYTES_IN_FLIGHT = 64,
     MOST_LOOP_UNROLL = 16,
     LEAST_SPLIT_ELEMENTS = 32, /* For each thread, or a second kernel costs more than it saves. */
     SPLIT_GROUPS_PER_PROCESSOR = 32,
-    HEAVY_BODY = 32, /* Instructions for each element from which arithmetic, not memory, sets the pace. */
+    ROW_SEGMENT =
+        256, /* Elements of neighbouring rows that a group should take, to read whole cache lines. */
+    LEAST_COLUMNS_PER_SPLIT = 512, /* Which keeps the partial results under 1% of the data. */
     SHARING_ROWS =
         2 /* For each thread of a heavy kernel, so that they share what is loaded along the columns. */
 };
@@ -42,8 +46,10 @@ static void map_column_loop(mapper *map, int64_t groups, int row_points, bool ca
     int64_t steps = divide_up(turns, columns->unroll);
     bool is_device_idle = groups < processors * (has_several_stages(map->kernel) ? 1 : 8);
     if (can_split && is_device_idle && turns * columns->vector >= 2 * LEAST_SPLIT_ELEMENTS)
-        columns->groups = smaller(divide_up(processors * SPLIT_GROUPS_PER_PROCESSOR, groups),
-                                  turns * columns->vector / LEAST_SPLIT_ELEMENTS);
+        columns->groups = smaller(
+            smaller(divide_up(processors * SPLIT_GROUPS_PER_PROCESSOR, groups),
+                    turns * columns->vector / LEAST_SPLIT_ELEMENTS),
+            larger(size_of(&columns->axes) / LEAST_COLUMNS_PER_SPLIT, divide_up(4 * processors, groups)));
     columns->steps = divide_up(steps, columns->groups);
     columns->groups = divide_up(steps, columns->steps);
 }
@@ -51,7 +57,7 @@ static void map_column_loop(mapper *map, int64_t groups, int row_points, bool ca
 static int lanes_for_columns(const mapper *map, int64_t rows, int64_t vectors, int vector) {
     const device_abilities *abilities = map->kernel->abilities;
     if (has_several_stages(map->kernel)) {
-        int64_t kept = larger(1, clamped(affordable_copies(map), 4, KEPT_ELEMENTS) / vector);
+        int64_t kept = larger(1, clamped(2 * (int64_t)affordable_copies(map), 4, KEPT_ELEMENTS) / vector);
         int64_t lanes = power_of_two_above(divide_up(vectors, kept + kept / 4));
         return clamped(lanes, clamped(power_of_two_above(vectors) / 4, 1, 4),
                        smaller(1024, abilities->max_group_size));
@@ -93,9 +99,12 @@ static void map_along_rows(mapper *map, const axis_list *rows, bool can_split) {
     int64_t threads = divide_up(size_of(rows), (int64_t)vector * unroll);
     int most_lanes = clamped(power_of_two_above(size_of(&columns->axes)) / 8, 1, GROUP_SIZE),
         row_lanes = GROUP_SIZE;
+    bool will_split = can_split && !has_several_stages(map->kernel) &&
+                      size_of(&columns->axes) >= 4 * LEAST_COLUMNS_PER_SPLIT;
+    int least_lanes = will_split ? (int)larger(64, ROW_SEGMENT / vector) : 32;
     while (GROUP_SIZE / row_lanes < most_lanes &&
            (row_lanes / 2 >= threads ||
-            (row_lanes > 32 && threads * (GROUP_SIZE / row_lanes) < map->wanted_threads)))
+            (row_lanes > least_lanes && threads * (GROUP_SIZE / row_lanes) < map->wanted_threads)))
         row_lanes /= 2;
     columns->lanes = GROUP_SIZE / row_lanes;
 
@@ -119,6 +128,24 @@ static void unroll_small_rows(mapper *map) {
     map->data = survey_traffic(map->kernel);
 }
 
+/* Left alone, an assembler interleaves the work on a whole kept row, and takes so many registers that too few
+ * groups fit on a processor for one's loads to overlap another's arithmetic. */
+static int register_budget(const mapper *map) {
+    const draft *kernel = map->kernel;
+    if (!has_several_stages(kernel) || map->data.cost > 4 * HEAVY_BODY) return 0;
+    int64_t points = size_of_set(&kernel->logical.indices,
+                                 variables_of_kind(&kernel->logical.indices, VARIABLE_UNROLLED)),
+            kept = 0;
+    for (int i = 0; i < kernel->grid.count; i++)
+        points *= (int64_t)kernel->grid.items[i]->unroll * kernel->grid.items[i]->vector;
+    for (int i = 0; i < map->data.streams.count; i++) {
+        const stream_of_data *next = &map->data.streams.items[i];
+        if (next->access->kind == TERM_LOAD && is_heavy(&map->data, next))
+            kept += points * divide_up(next->element_bytes, 4);
+    }
+    return clamped(kept + WORKING_REGISTERS, LEAST_REGISTERS, 255);
+}
+
 void map_reduction(mapper *map, bool can_split) {
     draft *kernel = map->kernel;
     unroll_small_rows(map);
@@ -130,4 +157,5 @@ void map_reduction(mapper *map, bool can_split) {
         map_along_rows(map, &rows, can_split);
     else
         map_along_columns(map, &rows, can_split);
+    kernel->register_budget = register_budget(map);
 }

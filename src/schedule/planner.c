@@ -17,6 +17,7 @@
 enum {
     FIRST_VISIT_BUDGET = 1024,
     HIGHEST_COST = 1 << 16,
+    REGISTERS_PER_PROCESSOR = 1 << 16,
     /* An operand this costly, broadcast this many times over this many elements, is computed once, apart. */
     COSTLY_OPERAND = 20,
     WIDE_BROADCAST = 16,
@@ -108,6 +109,9 @@ static void add_launch(const expansion *grown, stage *into) {
     frame lowered = begin_frame(plan, name_kernel(kernel));
     emitter out = begin_emitting(kernel, &lowered, &lowered.builder);
     emit_stores(&out);
+    if (kernel->register_budget)
+        lowered.builder.function->resident_groups =
+            (int)larger(1, REGISTERS_PER_PROCESSOR / (kernel->register_budget * kernel->group_size));
 
     if (kernel->group_count > INT32_MAX)
         leave_arena(plan->memory, refuse(KILN_ERROR_UNSUPPORTED,

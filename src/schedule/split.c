@@ -2,9 +2,11 @@
 
 #include "schedule/traffic.h"
 
-/* Partial results keep the axis that neighbouring threads ran along innermost, for both kernels' sake. */
+/* The second kernel's threads follow whichever axis is innermost, so that is the one with more work along it.
+ */
 static axis_list partial_axes(const draft *kernel) {
-    bool are_rows_inner = kernel->grid.items[0] != kernel->columns;
+    bool are_rows_inner = kernel->grid.items[0] != kernel->columns &&
+                          size_of_set(&kernel->logical.indices, kernel->row_set) > kernel->split_axis->extent;
     axis_list axes = {0};
     if (are_rows_inner) axes.items[axes.count++] = kernel->split_axis;
     for (int i = 0; i < kernel->output_axes.count; i++)

@@ -66,7 +66,9 @@ traffic survey_traffic(const draft *kernel) {
     traffic all = {0};
     for (int i = 0; i < live.count; i++) {
         const term *next = live.items[i];
-        all.cost += term_cost(next) * size_of_set(indices, (next->depends | next->bound) & unrolled);
+        bool is_per_row = kernel->columns && !((next->depends | next->bound) & set_of(&kernel->column_axes));
+        if (!is_per_row)
+            all.cost += term_cost(next) * size_of_set(indices, (next->depends | next->bound) & unrolled);
         if (next->kind != TERM_LOAD && next->kind != TERM_STORE) continue;
         stream_of_data stream = describe_stream(kernel, next);
         ARENA_PUSH(kernel->memory, &all.streams, stream);

@@ -20,7 +20,8 @@ typedef struct {
 typedef struct {
     ARENA_LIST(stream_of_data) streams;
     double largest_bytes;
-    int64_t cost; /* Of one point of the axes that are not unrolled, in rough instructions. */
+    int64_t
+        cost; /* In rough instructions, of one point of the axes that are not unrolled, less per-row work. */
 } traffic;
 
 traffic survey_traffic(const draft *kernel);
