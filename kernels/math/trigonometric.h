@@ -28,12 +28,32 @@ static inline uint64_t two_over_pi_from_bit(uint32_t position) {
     return two_over_pi_words[word] << shift | two_over_pi_words[word + 1] >> 1 >> (63 - shift);
 }
 
-/* Payne and Hanek's reduction: multiplies by only those 192 bits of 2/pi that neither make whole turns nor
- * are too small to matter. No real is within 2^-62 of a whole quadrant, so `fraction` is never zero. */
+/* Payne and Hanek's reduction multiplies by only those bits of 2/pi that neither make whole turns nor are too
+ * small to matter. They start at this position. */
+static inline uint32_t first_useful_bit(real x) {
+    return (uint32_t)(to_bits(fabs(x)) >> FRACTION_WIDTH) - (EXPONENT_BIAS + FRACTION_WIDTH - 62);
+}
+
+static inline uint64_t significand_of(real x) { return (to_bits(x) & FRACTION_MASK) + FRACTION_MASK + 1; }
+
+#if PRECISION == 32
+/* No f32 is within 2^-31 of a whole quadrant, so 62 bits of fraction leave enough. Every kernel with a sine
+ * pays to compile this, which is why it spends a little f64 to be short. */
 static inline reduced_angle reduce_huge_angle(real x) {
-    real_bits bits = to_bits(fabs(x));
-    uint64_t significand = (bits & FRACTION_MASK) + FRACTION_MASK + 1;
-    uint32_t position = (uint32_t)(bits >> FRACTION_WIDTH) - (EXPONENT_BIAS + FRACTION_WIDTH - 62);
+    uint64_t significand = significand_of(x);
+    uint32_t position = first_useful_bit(x);
+    uint64_t turns = significand * two_over_pi_from_bit(position) +
+                     (significand * (two_over_pi_from_bit(position + 64) >> 32) >> 32);
+    if (x < 0) turns = -turns;
+    real remainder = (real)((double)(int64_t)(turns << 2) * ((double)QUARTER_PI_WORD * 0x1p-127));
+    reduced_angle angle = {remainder + (x - x), (uint32_t)((turns + ((uint64_t)1 << 61)) >> 62)};
+    return angle;
+}
+#else
+/* No f64 is within 2^-62 of a whole quadrant, so `fraction` is never zero. */
+static inline reduced_angle reduce_huge_angle(real x) {
+    uint64_t significand = significand_of(x);
+    uint32_t position = first_useful_bit(x);
     uint64_t middle = two_over_pi_from_bit(position + 64);
     uint64_t carried = kiln_multiply_high_u64(significand, two_over_pi_from_bit(position + 128));
     uint64_t low = significand * middle + carried;
@@ -49,6 +69,7 @@ static inline reduced_angle reduce_huge_angle(real x) {
     reduced_angle angle = {(rounds_up != 0) != (x < 0) ? -size : size, x < 0 ? -quadrant : quadrant};
     return angle;
 }
+#endif
 
 /* For |x| <= pi/4. Adding zero to the correction keeps the sign of -0. */
 static inline real small_sin(real x) { return fma(x, fma(x * x, sine_polynomial(x * x), 0), x); }
