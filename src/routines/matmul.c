@@ -96,6 +96,8 @@ static void plan_product(routine_planner *planning) {
                                           {ARGUMENT_NUMBER, parts},
                                           {ARGUMENT_NUMBER, settings[SETTING_PART_LENGTH]},
                                           {ARGUMENT_WRITES, routine_result(planning)}};
+    expect_rereading(planning, 0, divide_up(of.columns, (int64_t)SIDE * each.columns));
+    expect_rereading(planning, 1, divide_up(of.rows, (int64_t)SIDE * each.rows));
     const routine_input inputs[] = {{"load_left", 0, run}, {"load_right", 1, run}};
     const front_hook hook = {"multiply_add", expand_multiply_add, left};
     add_routine_launch(planning, &(routine_kernel){"matmul", "matmul", COUNT_OF(definitions), definitions,

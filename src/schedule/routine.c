@@ -8,6 +8,9 @@
 
 /* How far past an extent a template may ask, as its last group does. */
 enum { OVERHANG = 1 << 20 };
+/* In rough instructions for each element. A cheap operand is not worth its memory, however often it is read.
+ */
+enum { CHEAP_OPERAND = 20, COST_OF_STORING = 64 };
 
 typedef struct {
     draft *kernel;
@@ -18,6 +21,13 @@ typedef struct {
 
 place routine_temporary(routine_planner *planning, int64_t bytes) {
     return add_temporary(planning->plan, planning->into, bytes);
+}
+
+void expect_rereading(routine_planner *planning, int operand, int64_t times) {
+    const node *value = operand_of(planning->value, operand);
+    int cost = planning->plan->decisions[value->number].cost;
+    if (is_pending(value) && cost >= CHEAP_OPERAND && (times - 1) * cost > COST_OF_STORING)
+        store_before(planning->plan, value, planning->value->number);
 }
 
 /* The operand's element is the data of a store that is never emitted, so that binding keeps it alive. */

@@ -40,6 +40,10 @@ typedef struct {
     int operand, run;
 } routine_input;
 
+/* For an operand whose elements are each read this many times: has an earlier kernel store it if computing it
+ * so often would cost more. Call it before adding the launch. */
+void expect_rereading(routine_planner *planning, int operand, int64_t times);
+
 /* An argument of the template's function. Numbers are kernel arguments, never constants. */
 typedef struct {
     argument_kind kind; /* ARGUMENT_NUMBER, ARGUMENT_READS or ARGUMENT_WRITES. */

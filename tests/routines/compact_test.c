@@ -1,6 +1,7 @@
 /* Compaction against a plain loop. */
 #include "array/handle.h"
 #include "routines/compact.h"
+#include "schedule/routine.h"
 #include "support/ptxas.h"
 
 enum { MOST_ELEMENTS = 70000, LARGEST_ELEMENT = 16 };
@@ -82,12 +83,29 @@ TEST_ON_EVERY_DEVICE(nonzero_needs_room_for_each_axis) {
     EXPECT_ERROR(kiln_check(coordinates[0]), KILN_ERROR_SHAPE, "room for 1");
 }
 
+/* Compaction runs its first pass at once, so only a routine of the test's own can leave that to be explained.
+ */
+static void plan_counting(routine_planner *planning) {
+    const routine_argument arguments[] = {{ARGUMENT_NUMBER, 3}, {ARGUMENT_WRITES, routine_result(planning)}};
+    add_routine_launch(planning, &(routine_kernel){"compact", "count_selected", .argument_count = 2,
+                                                   .arguments = arguments, .input_count = 1,
+                                                   .inputs = &(routine_input){"load_mask", 0, 4}, .groups = 1,
+                                                   .group_size = 256});
+}
+
+static kiln_array *pending_count(kiln_array *mask) {
+    PUBLIC_CALL;
+    static const routine counting = {plan_counting};
+    return publish(node_routine(&counting, KILN_I32, &KILN_SHAPE(1), 1, (node *[]){read_array(mask)}));
+}
+
 TEST_ON_EVERY_TIER(the_kernels_assemble) {
     KILN_SCOPE;
     EXPECT_OK(kiln_set_device("cpu"));
     kiln_array *x = kiln_from_host((float[]){3, 0, 5}, KILN_SHAPE(3), KILN_F32);
     expect_to_assemble(selected(kiln_astype(x, KILN_F16), x));
     expect_to_assemble(kiln_flatnonzero(x));
+    expect_to_assemble(pending_count(kiln_greater(x, 1)));
 }
 
 /* All but one in 2^20 are kept, so the result is past 2^32 too. */

@@ -76,6 +76,17 @@ TEST_ON_EVERY_DEVICE(operands_are_computed_inside_the_product_and_not_past_their
     EXPECT(kiln_item(kiln_expr("all(product == 252)", product)) == 1);
 }
 
+TEST_ON_EVERY_DEVICE(a_costly_operand_of_many_tiles_is_computed_once) {
+    KILN_SCOPE;
+    kiln_array *x = kiln_zeros(KILN_SHAPE(8, 8), KILN_F32), *y = kiln_ones(KILN_SHAPE(8, 1500), KILN_F32);
+    EXPECT_OK(kiln_eval(x, y));
+    uint64_t before = kiln_get_stats().launches;
+    kiln_array *product = kiln_expr("cos(x) @ y", x, y);
+    EXPECT_OK(kiln_eval(product));
+    EXPECT(kiln_get_stats().launches - before == 2);
+    EXPECT(kiln_item(kiln_expr("all(product == 8)", product)) == 1);
+}
+
 TEST_ON_EVERY_DEVICE(a_mismatch_names_both_extents) {
     KILN_SCOPE;
     EXPECT_ERROR(kiln_check(kiln_expr("ones((2, 3)) @ ones((4, 5))")), KILN_ERROR_SHAPE,
