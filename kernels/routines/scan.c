@@ -13,10 +13,10 @@
 #define RESULT float
 #define THREADS 256
 #define SUBGROUP 32
-#define WIDTH 1        /* The columns of a tile, a power of two. */
-#define DEPTH 32       /* The rows of a chunk. */
-#define NARROW 1       /* The number of columns if a tile has them all, and so is contiguous; otherwise 0. */
-#define RUN 4          /* The elements that a thread moves at once in such a tile. */
+#define WIDTH 1  /* The columns of a tile, a power of two. */
+#define DEPTH 41 /* The rows of a chunk. */
+#define NARROW 1 /* The number of columns if a tile has them all, and so is contiguous; otherwise 0. */
+#define RUN 4    /* The elements that a thread moves at once. A wide tile's rows are made of whole runs. */
 #define SHORT_LENGTH 0 /* The length if chunks hold whole scans; otherwise 0. */
 #define CHAINED 1      /* Whether scans cross tiles. */
 #endif
@@ -27,6 +27,7 @@ typedef RESULT result;
 enum {
     CHUNKS = THREADS / WIDTH,
     TILE_ROWS = CHUNKS * DEPTH,
+    TILE_COLUMNS = NARROW ? NARROW : WIDTH,
     TEAM = WIDTH > SUBGROUP ? WIDTH : SUBGROUP, /* Threads that combine their chunks with no barrier. */
     TEAMS = THREADS / TEAM,
     SLOTS = TEAM / WIDTH, /* The chunks of a team. */
@@ -50,7 +51,7 @@ element combine(element earlier, element later);
 element_words to_words(element value);
 element from_words(element_words words);
 element_run load_run(long run);
-element load_element(long row, long column);
+element_run load_run_in_row(long row, long run);
 
 /* The total of some elements, or of none. */
 typedef struct {
@@ -110,28 +111,33 @@ static unsigned take_ticket(volatile uint64_t *board) {
 
 static int digit_of(long number, int digit) { return (int)(number >> digit * DIGIT_BITS) & (RADIX - 1); }
 
-/* Waits for the totals that one digit of the tile's number stands for. The last slot gets their total. */
-static partial gather_digit(const volatile uint64_t *board, tile_place tile, int digit) {
-    int shift = digit * DIGIT_BITS, count = digit_of(tile.number, digit);
-    long first_block = (tile.number >> shift) - count;
-    partial total;
-    bool is_complete;
-    do {
-        total = (partial){0};
+/* Reads only the words that are not yet published, since many groups are asking for the same few. */
+static void wait_for_words(uint64_t *words, const volatile uint64_t *first, long pitch) {
+    for (bool is_complete = false; !is_complete;) {
         is_complete = true;
-        KILN_UNROLL for (int i = 0; i < READS; i++) {
-            int block = own_slot() * READS + i;
-            long publisher = ((first_block + block + 1) << shift) - 1;
-            bool is_needed = block < count && publisher >= tile.number - tile.reach;
-            element_words words;
-            KILN_UNROLL for (int k = 0; k < WORDS; k++) {
-                uint64_t word = is_needed ? board[tile.board + publisher * tile.pitch + k] : published;
-                words.at[k] = (uint32_t)word;
-                is_complete &= word >= published;
-            }
-            total = join(total, (partial){from_words(words), is_needed});
-        }
-    } while (!is_complete);
+        KILN_UNROLL for (int i = 0; i < READS * WORDS; i++) if (words[i] < published) words[i] =
+            first[i / WORDS * pitch + i % WORDS];
+        KILN_UNROLL for (int i = 0; i < READS * WORDS; i++) is_complete &= words[i] >= published;
+    }
+}
+
+/* The total of the blocks of tiles that one digit of the tile's number counts. The last slot gets it. */
+static partial gather_digit(const volatile uint64_t *board, tile_place tile, int digit) {
+    int shift = digit * DIGIT_BITS, left = digit_of(tile.number, digit) - own_slot() * READS;
+    long publisher = (((tile.number >> shift) - left + 1) << shift) - 1;
+    bool is_needed[READS];
+    uint64_t words[READS * WORDS];
+    KILN_UNROLL for (int i = 0; i < READS; i++) {
+        is_needed[i] = i < left && publisher + ((long)i << shift) >= tile.number - tile.reach;
+        KILN_UNROLL for (int k = 0; k < WORDS; k++) words[i * WORDS + k] = is_needed[i] ? 0 : published;
+    }
+    wait_for_words(words, board + tile.board + (left > 0 ? publisher * tile.pitch : 0), tile.pitch << shift);
+    partial total = {0};
+    KILN_UNROLL for (int i = 0; i < READS; i++) {
+        element_words bits;
+        KILN_UNROLL for (int k = 0; k < WORDS; k++) bits.at[k] = (uint32_t)words[i * WORDS + k];
+        total = join(total, (partial){from_words(bits), is_needed[i]});
+    }
     return scan_slots(total, SLOTS);
 }
 
@@ -146,7 +152,7 @@ static void publish(volatile uint64_t *board, tile_place tile, partial total) {
 
 /* The total of the earlier tiles, given the tile's own in the last chunk. Teams wait for a digit each. */
 static partial look_back(volatile uint64_t *board, tile_place tile, partial own_total) {
-    KILN_SHARED partial by_digit[MOST_DIGITS][WIDTH];
+    KILN_SHARED partial by_digit[CHAINED ? MOST_DIGITS : 1][WIDTH];
     if (own_team() == TEAMS - 1) publish(board, tile, own_total);
     int digits = (64 - __builtin_clzl((unsigned long)tile.number) + DIGIT_BITS - 1) / DIGIT_BITS;
     for (int digit = own_team(); digit < digits; digit += TEAMS) {
@@ -161,11 +167,8 @@ static partial look_back(volatile uint64_t *board, tile_place tile, partial own_
 
 /* ---- Within a tile ---- */
 
-/* A chunk is in registers or, in a narrow tile, in shared memory with this distance between its rows. */
-enum { STRIDE = NARROW ? NARROW : 1 };
-
 /* A narrow tile's width is rounded up, which leaves some threads without a column. */
-static bool has_chunk(void) { return !NARROW || NARROW == WIDTH || own_column() < NARROW; }
+static bool has_chunk(void) { return TILE_COLUMNS == WIDTH || own_column() < TILE_COLUMNS; }
 
 /* Scans in place, starting again at `first_start` and every `length` rows after it. Gives the last result. */
 static element scan_chunk(element *chunk, int first_start, int length) {
@@ -173,8 +176,8 @@ static element scan_chunk(element *chunk, int first_start, int length) {
     element total = chunk[0];
     int next_start = first_start == 0 ? length : first_start;
     KILN_UNROLL for (int i = 1; i < DEPTH; i++) {
-        element next = chunk[i * STRIDE], both = combine(total, next);
-        chunk[i * STRIDE] = total = i == next_start ? next : both;
+        element next = chunk[i * TILE_COLUMNS], both = combine(total, next);
+        chunk[i * TILE_COLUMNS] = total = i == next_start ? next : both;
         next_start += i == next_start ? length : 0;
     }
     return total;
@@ -214,81 +217,112 @@ static void scan_tile(element *chunk, long length, volatile uint64_t *board, til
     }
     if (!has_chunk()) return;
     KILN_UNROLL for (int i = 0; i < DEPTH; i++) {
-        element own = chunk[i * STRIDE], both = combine(before.value, own);
-        chunk[i * STRIDE] = i < first_start ? both : own;
+        element own = chunk[i * TILE_COLUMNS], both = combine(before.value, own);
+        chunk[i * TILE_COLUMNS] = i < first_start ? both : own;
     }
 }
 
 /* ---- Moving tiles ---- */
 
+/* A tile is scanned in shared memory, so that global accesses are wide and coalesced, and few registers are
+ * held during the wait. An odd number of rows between chunks spreads them over the banks. */
+enum {
+    TILE_SIZE = TILE_ROWS * TILE_COLUMNS,
+    CHUNK_SIZE = DEPTH * TILE_COLUMNS,
+    PADDING = DEPTH % 2 ? 0 : TILE_COLUMNS,
+    TILE_RUNS = TILE_SIZE / RUN,
+    ROUNDS = (TILE_RUNS + THREADS - 1) / THREADS,
+    ROW_RUNS = WIDTH > RUN ? WIDTH / RUN : 1, /* Of a wide tile. */
+    ROUND_ROWS = THREADS / ROW_RUNS
+};
+
+static unsigned staged_at(unsigned place) { return place + place / CHUNK_SIZE * PADDING; }
+
+static void stage_run(element *staged, unsigned run, element_run values) {
+    element copied[RUN];
+    KILN_UNROLL for (unsigned i = 0; i < RUN; i++) copied[i] = values.at[i];
+    if (PADDING % RUN == 0) {
+        kiln_store_wide(&staged[staged_at(run * RUN)], copied, RUN);
+        return;
+    }
+    KILN_UNROLL for (unsigned i = 0; i < RUN; i++) staged[staged_at(run * RUN + i)] = copied[i];
+}
+
+static void store_run(const element *staged, unsigned run, result *target) {
+    element values[RUN];
+    result converted[RUN];
+    if (PADDING % RUN == 0) {
+        kiln_load_wide(values, &staged[staged_at(run * RUN)], RUN);
+    } else {
+        KILN_UNROLL for (unsigned i = 0; i < RUN; i++) values[i] = staged[staged_at(run * RUN + i)];
+    }
+    KILN_UNROLL for (unsigned i = 0; i < RUN; i++) converted[i] = (result)values[i];
+    kiln_store_wide(target, converted, RUN);
+}
+
+static bool moves_run(int round) {
+    return (round + 1) * THREADS <= TILE_RUNS || round * THREADS + own_thread() < TILE_RUNS;
+}
+
+static element_run fetch_run(long tile, long first_column, int round) {
 #if NARROW
-/* A contiguous tile passes through shared memory, so that global accesses are wide and coalesced. An odd
- * number of rows between chunks spreads them over the banks. */
-enum { TILE_SIZE = TILE_ROWS * NARROW, CHUNK_PITCH = (DEPTH | 1) * NARROW };
-enum { TILE_RUNS = TILE_SIZE / RUN, ROUNDS = (TILE_RUNS + THREADS - 1) / THREADS };
-
-static unsigned staged_at(unsigned run, unsigned i) {
-    unsigned chunk = (run * RUN + (DEPTH * NARROW % RUN ? i : 0)) / (DEPTH * NARROW);
-    return run * RUN + i + chunk * (CHUNK_PITCH - DEPTH * NARROW);
-}
-
-static void load_tile(element *staged, long tile) {
-    element_run loaded[ROUNDS];
-    KILN_UNROLL for (int round = 0; round < ROUNDS; round++) {
-        unsigned run = round * THREADS + own_thread();
-        loaded[round] = load_run(tile * TILE_RUNS + run);
-    }
-    KILN_UNROLL for (int round = 0; round < ROUNDS; round++) {
-        unsigned run = round * THREADS + own_thread();
-        if ((round + 1) * THREADS > TILE_RUNS && run >= TILE_RUNS) continue;
-        KILN_UNROLL for (int i = 0; i < RUN; i++) staged[staged_at(run, i)] = loaded[round].at[i];
-    }
-    kiln_barrier();
-}
-
-static void store_tile(const element *staged, result *target, int count) {
-    kiln_barrier();
-    unsigned whole_runs = (unsigned)count / RUN;
-    KILN_UNROLL for (int round = 0; round < ROUNDS; round++) {
-        unsigned run = round * THREADS + own_thread();
-        if (run >= whole_runs) continue;
-        result converted[RUN];
-        KILN_UNROLL for (int i = 0; i < RUN; i++) converted[i] = (result)staged[staged_at(run, i)];
-        kiln_store_wide(&target[run * RUN], converted, RUN);
-    }
-    if (own_thread() < (unsigned)count % RUN)
-        target[whole_runs * RUN + own_thread()] = (result)staged[staged_at(whole_runs, own_thread())];
-}
+    (void)first_column;
+    return load_run(tile * TILE_RUNS + own_thread() + (long)round * THREADS);
+#else
+    return load_run_in_row(tile * TILE_ROWS + own_thread() / ROW_RUNS + (long)round * ROUND_ROWS,
+                           first_column / RUN + own_thread() % ROW_RUNS);
 #endif
+}
+
+/* Loads go in batches that are all in flight at once. */
+static void load_tile(element *staged, long tile, long first_column) {
+    enum { BATCH = 14 };
+    KILN_UNROLL for (int first = 0; first < ROUNDS; first += BATCH) {
+        element_run loaded[BATCH] = {0};
+        KILN_UNROLL for (int i = 0; i < BATCH && first + i < ROUNDS; i++) if (moves_run(first + i))
+            loaded[i] = fetch_run(tile, first_column, first + i);
+        KILN_UNROLL for (int i = 0; i < BATCH && first + i < ROUNDS; i++) if (moves_run(first + i))
+            stage_run(staged, (first + i) * THREADS + own_thread(), loaded[i]);
+    }
+}
+
+static void store_narrow_tile(const element *staged, result *target, unsigned count) {
+    for (unsigned run = own_thread(); run < count / RUN; run += THREADS)
+        store_run(staged, run, &target[run * RUN]);
+    unsigned last = count / RUN * RUN + own_thread();
+    if (last < count) target[last] = (result)staged[staged_at(last)];
+}
+
+static void store_wide_tile(const element *staged, result *target, long pitch, unsigned rows,
+                            unsigned columns) {
+    unsigned run = own_thread() % ROW_RUNS;
+    if (run * RUN >= columns) return;
+    for (unsigned row = own_thread() / ROW_RUNS; row < rows; row += ROUND_ROWS)
+        store_run(staged, row * ROW_RUNS + run, &target[row * pitch + run * RUN]);
+}
 
 void scan(long rows, long columns, long length, result *results, volatile uint64_t *board) {
+    KILN_SHARED element staged[CHUNKS * (CHUNK_SIZE + PADDING)];
     unsigned ticket = CHAINED ? take_ticket(board) : (unsigned)kiln_group_id(0);
     unsigned tiles_across = NARROW ? 1 : (unsigned)((columns + WIDTH - 1) / WIDTH);
-    long column = (long)(ticket % tiles_across) * WIDTH + own_column();
+    long first_column = (long)(ticket % tiles_across) * WIDTH;
     tile_place tile = {.number = ticket / tiles_across,
-                       .board = 1 + column * WORDS,
+                       .board = 1 + (first_column + own_column()) * WORDS,
                        .pitch = (long)tiles_across * WIDTH * WORDS};
-#if NARROW
-    KILN_SHARED element staged[CHUNKS * CHUNK_PITCH];
-    element *chunk = staged + own_chunk() * CHUNK_PITCH + own_column();
-    load_tile(staged, tile.number);
-#else
-    element chunk[DEPTH];
-    long row = tile.number * TILE_ROWS + own_chunk() * DEPTH;
-    KILN_UNROLL for (int i = 0; i < DEPTH; i++) chunk[i] = load_element(row + i, column);
-#endif
+    load_tile(staged, tile.number, first_column);
+    kiln_barrier();
 
+    element *chunk = staged + own_chunk() * (CHUNK_SIZE + PADDING) + own_column();
     if (SHORT_LENGTH)
         scan_chunk(chunk, 0, SHORT_LENGTH);
     else
         scan_tile(chunk, length, board, tile);
+    kiln_barrier();
 
-#if NARROW
-    long first = tile.number * TILE_SIZE;
-    store_tile(staged, results + first, at_most(rows * NARROW - first, TILE_SIZE));
-#else
-    int count = column < columns && row < rows ? at_most(rows - row, DEPTH) : 0;
-    KILN_UNROLL for (int i = 0; i < DEPTH; i++) if (i < count) results[(row + i) * columns + column] =
-        (result)chunk[i];
-#endif
+    result *target = results + tile.number * TILE_ROWS * (NARROW ? NARROW : columns) + first_column;
+    unsigned tile_rows = (unsigned)at_most(rows - tile.number * TILE_ROWS, TILE_ROWS);
+    if (NARROW)
+        store_narrow_tile(staged, target, tile_rows * NARROW);
+    else
+        store_wide_tile(staged, target, columns, tile_rows, (unsigned)at_most(columns - first_column, WIDTH));
 }

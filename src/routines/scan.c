@@ -7,10 +7,10 @@ enum { SETTING_OP, SETTING_LENGTH, SETTING_COLUMNS };
 
 enum {
     THREADS = 256,
-    RESIDENT_GROUPS = 4, /* Groups wait for each other, so others must keep memory busy meanwhile. */
-    LEAST_WIDE = 32,     /* With this many columns, a row of a tile is a coalesced access by itself. */
+
+    LEAST_WIDE = 32, /* With this many columns, a row of a tile is a coalesced access by itself. */
     LONGEST_IN_ORDER = 16,
-    SHALLOW = 4 /* The depth for an array too small to fill the device, which compiles sooner. */
+    SHALLOW = 5 /* The depth for an array too small to fill the device, which compiles sooner. */
 };
 
 /* kernels/routines/scan.c describes these. */
@@ -22,7 +22,8 @@ typedef struct {
 } scan_tiling;
 
 static int choose_depth(const routine_planner *planning, const scan_tiling *tiling, int element_size) {
-    int depth = element_size == 4 ? 32 : 16;
+    /* Odd, and as deep as shared memory allows. */
+    int depth = element_size == 4 ? 41 : element_size == 8 ? 19 : 15;
     if (planning->value->size < (int64_t)planning->abilities->processor_count * tiling->threads * depth)
         depth = SHALLOW;
     if (!tiling->is_short) return depth;
@@ -47,6 +48,7 @@ static scan_tiling choose_tiling(const routine_planner *planning, int element_si
                           .run = 16 / element_size};
     tiling.rows = planning->value->size / tiling.columns;
     tiling.is_narrow = tiling.columns < LEAST_WIDE;
+    while (!tiling.is_narrow && tiling.columns % tiling.run != 0) tiling.run /= 2;
     tiling.is_short = tiling.length <= LONGEST_IN_ORDER;
     tiling.depth = choose_depth(planning, &tiling, element_size);
     tiling.width = choose_width(&tiling);
@@ -54,6 +56,12 @@ static scan_tiling choose_tiling(const routine_planner *planning, int element_si
     tiling.is_chained = tiling.rows > tile_rows && tile_rows % tiling.length != 0;
     tiling.tiles = divide_up(tiling.rows, tile_rows) * divide_up(tiling.columns, tiling.width);
     return tiling;
+}
+
+/* Groups wait for each other, so others must keep memory busy meanwhile. But the totals of many columns of
+ * large elements take too many registers for that. */
+static int choose_resident_groups(const scan_tiling *tiling, int element_size) {
+    return tiling->is_chained && tiling->width * element_size > 128 ? 2 : 4;
 }
 
 static void expand_combine(void *context, ir_builder *b, ir_value *const *parts, ir_value **results) {
@@ -125,15 +133,15 @@ static void plan_scan(routine_planner *planning) {
                                           {ARGUMENT_NUMBER, tiling.length},
                                           {ARGUMENT_WRITES, routine_result(planning)},
                                           {ARGUMENT_WRITES, board}};
-    const routine_input input =
-        tiling.is_narrow ? (routine_input){"load_run", 0, tiling.run} : (routine_input){"load_element", 0, 1};
+    const routine_input input = {tiling.is_narrow ? "load_run" : "load_run_in_row", 0, tiling.run};
     const front_hook hooks[] = {{"combine", expand_combine, (void *)planning->value},
                                 {"to_words", expand_to_words, operand},
                                 {"from_words", expand_from_words, operand}};
     add_routine_launch(planning,
                        &(routine_kernel){"scan", "scan", COUNT_OF(definitions), definitions,
                                          COUNT_OF(arguments), arguments, 1, &input, COUNT_OF(hooks), hooks,
-                                         tiling.tiles, tiling.threads, .resident_groups = RESIDENT_GROUPS});
+                                         tiling.tiles, tiling.threads,
+                                         .resident_groups = choose_resident_groups(&tiling, element_size)});
 }
 
 static node *new_scan(ir_op op, const ir_function *function, node *x, int axis) {

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { MOST_ELEMENTS = 1 << 21 };
+enum { MOST_ELEMENTS = 1 << 21, TILE = 41 * 256 /* Of a long row of 32-bit elements. */ };
 
 static uint32_t elements[MOST_ELEMENTS], scanned[MOST_ELEMENTS];
 
@@ -41,31 +41,32 @@ static void expect_sums(int64_t outer, int64_t length, int64_t columns, kiln_dty
 }
 
 TEST_ON_EVERY_DEVICE(a_long_row_is_summed_across_tiles) {
-    const int64_t lengths[] = {17, 1023, 1024, 1025, 4099, 32 * 8192 + 1, 34 * 8192 + 3};
+    const int64_t lengths[] = {17, 1279, 1280, 1281, 4099, 32 * TILE + 1, 34 * TILE + 3};
     for (size_t i = 0; i < COUNT_OF(lengths); i++) expect_sums(1, lengths[i], 1, KILN_U32);
-    expect_sums(1, 34 * 4096 + 1, 1, KILN_U64);
+    expect_sums(1, 34 * 19 * 256 + 1, 1, KILN_U64);
 }
 
 TEST_ON_EVERY_DEVICE(each_row_starts_again_wherever_it_falls_in_a_tile) {
-    const int64_t lengths[] = {2, 3, 16, 17, 31, 32, 33, 100, 1024, 8191, 8193, 20000};
+    const int64_t lengths[] = {2, 3, 16, 17, 40, 41, 42, 100, 1280, TILE - 1, TILE + 1, 20000};
     for (size_t i = 0; i < COUNT_OF(lengths); i++) {
         expect_sums(5000 / lengths[i] + 1, lengths[i], 1, KILN_U32);
-        expect_sums(41000 / lengths[i], lengths[i], 1, KILN_U32);
+        expect_sums(62000 / lengths[i], lengths[i], 1, KILN_U32);
     }
 }
 
 TEST_ON_EVERY_DEVICE(earlier_axes_are_summed_whatever_the_number_of_columns) {
-    const int64_t shapes[][3] = {{1, 30000, 3}, {3, 2500, 16}, {2, 2700, 17}, {1, 900, 33}, {50, 40, 70},
-                                 {300, 5, 7},   {9, 16, 300},  {1, 2, 1000},  {1, 70, 600}, {2, 90, 31}};
+    const int64_t shapes[][3] = {{1, 30000, 3}, {3, 2500, 16}, {2, 2700, 17}, {1, 1900, 33},
+                                 {90, 16, 34},  {50, 40, 70},  {300, 5, 7},   {9, 16, 300},
+                                 {1, 2, 1000},  {1, 70, 600},  {2, 90, 31}};
     for (size_t i = 0; i < COUNT_OF(shapes); i++)
         expect_sums(shapes[i][0], shapes[i][1], shapes[i][2], KILN_U32);
     expect_sums(2, 1300, 40, KILN_U64);
 }
 
-/* With 32 columns, 8 tiles of 256 rows make a block, and these have more than 8 blocks. */
+/* With 32 columns, 8 tiles of 328 rows make a block, and these have more than 8 blocks. */
 TEST_ON_EVERY_DEVICE(totals_of_blocks_of_blocks_reach_later_tiles) {
-    expect_sums(1, 75 * 256, 32, KILN_U32);
-    expect_sums(2, 37 * 256 + 9, 32, KILN_U32);
+    expect_sums(1, 75 * 328, 32, KILN_U32);
+    expect_sums(2, 37 * 328 + 9, 32, KILN_U32);
 }
 
 /* Composes the maps x -> a * x + b on 16 bits, with an odd `a` in the upper half. */
@@ -91,7 +92,7 @@ TEST_ON_EVERY_DEVICE(a_function_that_does_not_commute_gets_its_operands_in_order
     const ir_function *function;
     EXPECT_OK(front_parse(&memory, &(front_source){.name = "compose", .text = QUOTED(COMPOSITION)}, &module));
     EXPECT_OK(front_function(module, "compose", &function));
-    expect_scan(scan_by(function, random_elements(KILN_SHAPE(1, 35 * 8192, 1))), compose);
+    expect_scan(scan_by(function, random_elements(KILN_SHAPE(1, 35 * TILE, 1))), compose);
     expect_scan(scan_by(function, random_elements(KILN_SHAPE(2, 2900, 33))), compose);
 }
 
@@ -101,6 +102,9 @@ TEST_ON_EVERY_DEVICE(complex_totals_cross_tiles_with_both_parts) {
     const char *check = "all(cumsum(astype(i * (1 - 2j), $2)) == astype(i * (i + 1) * (0.5 - 1j), $2))";
     kiln_arg type = {KILN_ARG_DTYPE, 0, {.integer = KILN_C128}};
     EXPECT(kiln_item(kiln_expr(check, i, type)) == 1);
+    kiln_array *wide = kiln_expr(
+        "cumsum(ones((700, 33), dtype=type), 0) + cumsum(ones((2, 17, 400), dtype=type), 1)[1, -1, 0]", type);
+    EXPECT(kiln_item(kiln_expr("all(wide == arange(18, 718)[:, None])", wide)) == 1);
     type.as.integer = KILN_C64;
     i = kiln_slice(i, ":4000");
     EXPECT(kiln_item(kiln_expr(check, i, type)) == 1);
