@@ -58,10 +58,12 @@ static scan_tiling choose_tiling(const routine_planner *planning, int element_si
     return tiling;
 }
 
-/* Groups wait for each other, so others must keep memory busy meanwhile. But the totals of many columns of
- * large elements take too many registers for that. */
+/* Groups wait for each other, so others must keep memory busy meanwhile. But the wider a tile,
+ * the more registers its look-back needs. */
 static int choose_resident_groups(const scan_tiling *tiling, int element_size) {
-    return tiling->is_chained && tiling->width * element_size > 128 ? 2 : 4;
+    if (!tiling->is_chained) return 4;
+    int row_bytes = tiling->width * element_size;
+    return row_bytes <= 4 ? 5 : row_bytes <= 64 ? 4 : row_bytes <= 128 ? 3 : 2;
 }
 
 static void expand_combine(void *context, ir_builder *b, ir_value *const *parts, ir_value **results) {
