@@ -315,6 +315,14 @@ class Array:
         """Sets every element."""
         self[...] = value
 
+    def nonzero(self) -> tuple[Array, ...]:
+        """For each axis, the indices of the nonzero elements."""
+        return tuple(_calls.call(b"nonzero", (self,)))
+
+    def put(self, indices: object, values: object) -> None:
+        """Writes values at flat positions."""
+        _calls.call(b"put", (self, _beside(self, indices), _beside(self, values, self.dtype)))
+
     def sort(self, axis: int = -1, *, descending: bool = False) -> None:
         """Sorts in place."""
         self[...] = _calls.call(b"sort", (self,), {"axis": axis, "descending": descending})
@@ -337,9 +345,7 @@ class Array:
     max = make_method("max")
     mean = make_method("mean")
     min = make_method("min")
-    nonzero = make_method("nonzero")
     prod = make_method("prod")
-    put = make_method("put")
     ravel = make_method("ravel")
     repeat = make_method("repeat")
     reshape = make_method("reshape")

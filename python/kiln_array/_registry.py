@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import itertools
-from collections import namedtuple
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from . import _array, _calls
+from ._dtypes import DType
 from ._library import kiln_function_at
 
 
@@ -30,11 +30,39 @@ def _read_rows() -> Iterator[Row]:
 ROWS = tuple(_read_rows())
 ROW_BY_NAME = {name: row for row in ROWS for name in row.names}
 
-FloatInfo = namedtuple("FloatInfo", "bits eps max min smallest_normal dtype")
-IntegerInfo = namedtuple("IntegerInfo", "bits max min dtype")
-UniqueAllResult = namedtuple("UniqueAllResult", "values indices inverse_indices counts")
-UniqueCountsResult = namedtuple("UniqueCountsResult", "values counts")
-UniqueInverseResult = namedtuple("UniqueInverseResult", "values inverse_indices")
+
+class FloatInfo(NamedTuple):
+    bits: int
+    eps: float
+    max: float
+    min: float
+    smallest_normal: float
+    dtype: DType
+
+
+class IntegerInfo(NamedTuple):
+    bits: int
+    max: int
+    min: int
+    dtype: DType
+
+
+class UniqueAllResult(NamedTuple):
+    values: _array.Array
+    indices: _array.Array
+    inverse_indices: _array.Array
+    counts: _array.Array
+
+
+class UniqueCountsResult(NamedTuple):
+    values: _array.Array
+    counts: _array.Array
+
+
+class UniqueInverseResult(NamedTuple):
+    values: _array.Array
+    inverse_indices: _array.Array
+
 
 # The results whose parts the standard names.
 NAMED_RESULTS: dict[str, Any] = {
@@ -84,10 +112,9 @@ def make_function(row: Row, name: str) -> Callable[..., Any]:
     return function  # type: ignore[no-any-return]
 
 
-def make_method(name: str, function: str | None = None) -> Callable[..., _array.Array]:
+def make_method(name: str) -> Callable[..., _array.Array]:
     """A method that is a registry function of its array. A row named ".name" goes before one named "name"."""
-    row = ROW_BY_NAME.get(f".{name}") or ROW_BY_NAME.get(function or name)
-    return make_function(row or Row(function or name, "", "*args", ""), name)
+    return make_function(ROW_BY_NAME.get(f".{name}") or ROW_BY_NAME[name], name)
 
 
 def functions_in(folder: str) -> dict[str, Callable[..., Any]]:

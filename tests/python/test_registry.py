@@ -107,3 +107,21 @@ def test_bfloat16_is_among_the_types_compared():
         "ml_dtypes", reason="NumPy needs ml_dtypes for bfloat16, so those inputs are left out"
     )
     assert kiln_array.bfloat16 in cases.ALL
+
+
+@pytest.mark.parametrize(
+    ("got", "expected", "tolerance"),
+    [
+        (np.float32([1.00001]), np.float32([1]), 8),
+        (np.float32([0]), np.float32([-0.0]), 0),
+        (np.float32([np.nan]), np.float32([1]), 8),
+        (np.float32([1]), np.float32([np.inf]), 8),
+        (np.complex64([1 + 1j]), np.complex64([1 - 1j]), 8),
+        (np.int64([2**62 + 1]), np.int64([2**62]), 8),
+        (np.float32([1]), np.float64([1]), 8),
+        (np.float32([1]), np.float32(1), 8),
+    ],
+)
+def test_the_comparison_rejects_a_wrong_result(got, expected, tolerance):
+    with pytest.raises(AssertionError):
+        assert_match([got], [expected], tolerance, 0)
