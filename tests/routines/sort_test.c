@@ -157,6 +157,18 @@ TEST_ON_EVERY_TIER(the_kernels_assemble) {
     expect_to_assemble(kiln_argsort(kiln_zeros(KILN_SHAPE((int64_t)1 << 33), KILN_U8), 0));
 }
 
+/* An address for each would take most of a thread's registers. The last of 32 is 31 subgroups of floats on.
+ */
+TEST(the_loads_of_a_tile_share_an_address) {
+    KILN_SCOPE;
+    kiln_array *sorted = kiln_sort(kiln_zeros(KILN_SHAPE(LONG), KILN_F32), 0);
+    char *ptx;
+    EXPECT_OK(kiln_explain(1, &sorted, "ptx", "sm_90", &ptx));
+    bool has_offset = strstr(ptx, "+3968]");
+    free(ptx);
+    EXPECT(has_offset);
+}
+
 /* Multiplying by an odd number permutes each 2^8 neighbours, so every value is there 2^24 + 1 times. */
 TEST_ON_EVERY_DEVICE(more_than_2_to_the_32_elements_sort) {
     if (!test_device_is_gpu()) SKIP("it takes 9 GiB, and minutes without a GPU");
