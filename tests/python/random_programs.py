@@ -20,6 +20,7 @@ SHORT_REDUCTION = 16
 STEPS = {"new": 1, "index": 3, "permute": 3, "reshape": 3, "broadcast": 2, "share": 1}
 STEPS |= {"cast": 2, "unary": 3, "binary": 6, "number": 2, "where": 1, "stencil": 2}
 STEPS |= {"reduce": 7, "pairwise": 1, "scan": 1, "gather": 2, "concatenate": 2, "roll": 1}
+STEPS |= {"mask": 1, "product": 1, "sort": 0.5, "pad": 1}
 STEPS |= {"write": 5, "scatter": 1, "read": 1, "evaluate": 1, "drop": 3}
 
 # By the kinds of type that take them. The inexact ones are within a few ulp of NumPy.
@@ -463,6 +464,35 @@ class Writer:
         name, axis = self.pick_with_axis()
         name = name if self.kind(name) in "iu" else self.cast(name, "int32")
         self.define(f"xp.cumulative_sum({name}, axis={axis})")
+
+    def step_pad(self):
+        name, _ = self.pick_with_axis(lambda x: x.size <= self.largest)
+        widths = tuple((self.random.randrange(3), self.random.randrange(3)) for _ in self.value(name).shape)
+        mode = self.random.choice(["constant", "constant", "edge", "reflect", "wrap"])
+        if math.prod(extent + 4 for extent in self.value(name).shape) <= 4 * self.largest:
+            self.define(f"xp.pad({name}, {widths}, mode='{mode}')")
+
+    def step_sort(self):
+        name, axis = self.pick_with_axis()
+        name = name if self.kind(name) in "iu" else self.cast(name, "int16")
+        self.define(f"xp.{self.random.choice(['sort', 'argsort'])}({name}, axis={axis}, stable=True)")
+
+    def step_product(self):
+        """Of integers, which wrap to the same value in any order."""
+        name, _ = self.pick_with_axis()
+        name = name if self.kind(name) in "iu" else self.cast(name, "int32")
+        x, columns = self.value(name), self.random.choice([1, 2, 5, 20])
+        if max(x.size // x.shape[-1], x.shape[-1]) * columns <= 2 * self.largest:
+            self.define(f"{name} @ {self.new_array((x.shape[-1], columns), x.dtype.name)}")
+
+    def step_mask(self):
+        name, _ = self.pick_with_axis()
+        x = self.value(name)
+        mask = f"xp.broadcast_to({self.cast(self.partner(x.shape), 'bool')}, {x.shape}).copy()"
+        if x.flags.writeable and self.chance(0.5):
+            self.write(f"{name}[{mask}] = 1", name)
+        else:
+            self.define(f"{name}[{mask}]")
 
     def step_scatter(self):
         name, axis = self.pick_with_axis(lambda x: x.flags.writeable)
