@@ -134,8 +134,9 @@ kiln_status list_mask(selection *of) {
 static kiln_status apply_mask(selection *into, const layout *source, int axis, node *mask) {
     TRY(list_mask(into));
     into->masked = (layout){0};
+    /* The array API standard lets an extent of 0 in a mask stand for any, and select nothing. */
     for (int k = axis; k < axis + rank_of(mask); k++)
-        add_axis(&into->masked, source->shape.extents[k], source->strides[k]);
+        add_axis(&into->masked, extent_of(mask, k - axis) ? source->shape.extents[k] : 0, source->strides[k]);
     into->mask = mask;
     if (same_shape(&into->masked.shape, shape_of(mask))) return KILN_OK;
     return refuse(KILN_ERROR_INDEX,

@@ -81,7 +81,7 @@ def test_a_foreign_operand_is_left_to_python(xp):
     x.mean(); x.min(); x.nonzero()[1]; x.prod(0); x.ravel(); x.repeat(2, axis=0); x.reshape(4, 2)
     x.reshape((8,)); x.round(); x[None].squeeze(); x.sum(1, keepdims=True); x.swapaxes(0, 1); x.trace()
     x.take([2, 0], axis=1); x.transpose(1, 0); x.var(); x[:, :2].std(1); x.view('uint32'); x[0, 2:].searchsorted(1)
-    x[[1, 0]]; x[[]]; x[x > 0]; x[:, [True, False, True, False]]; x[np.int64(1), np.array([0, 3])]
+    x[[1, 0]]; x[[]]; x[x > 0]; x[np.zeros(0, bool)]; x[:, [True, False, True, False]]; x[np.int64(1), np.array([0, 3])]
     x[..., None, ::-2]; x[-(2**80) : 2**80]; x[x[0, 2]]; x[:, x[1, 0] :]; x[:, range(2)]; np.sum(x, 1); x.astype(np.longlong)""".replace(
         "\n", ";"
     ).split("; "),
