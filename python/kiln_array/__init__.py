@@ -7,6 +7,7 @@ from . import random as random
 from ._constants import *
 from ._creation import array as array
 from ._creation import asarray as asarray
+from ._creation import eye as eye
 from ._devices import current_device as current_device
 from ._devices import devices as devices
 from ._devices import on_device as on_device

@@ -5,7 +5,7 @@ from __future__ import annotations
 import array as packed
 from typing import Any
 
-from . import _calls, _host, _interop
+from . import _calls, _host, _values, _interop
 from ._array import Array
 from ._dtypes import BY_NAME, find_dtype
 from ._library import MAX_RANK
@@ -61,3 +61,11 @@ def array(
 ) -> Array:
     """As asarray, but by default the result shares nothing with `obj`."""
     return asarray(obj, dtype, device=device, copy=copy)
+
+
+def eye(
+    n_rows: int, n_cols: int | None = None, /, k: int = 0, dtype: object = None, *, device: str | None = None
+) -> Array:
+    """Ones on the diagonal that is `k` above the main one, and zeros elsewhere."""
+    result: Array = _calls.call(b"eye", (n_rows, n_cols, _values.saturated(k), dtype), {"device": device})
+    return result

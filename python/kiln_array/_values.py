@@ -72,7 +72,7 @@ class Encoder:
         if kind is DType:
             return SIGNED_ARG.pack(DTYPE, 0, value._code)
         if kind is slice:
-            return self._items(SLICE, [_slice_bound(b) for b in (value.start, value.stop, value.step)], depth)
+            return self._items(SLICE, [saturated(b) for b in (value.start, value.stop, value.step)], depth)
         if isinstance(value, (tuple, list, range)):
             return self._items(TUPLE, value, depth)
         if kind is complex:
@@ -129,7 +129,8 @@ class Encoder:
         )
 
 
-def _slice_bound(bound: Any) -> int | None:
+def saturated(bound: Any) -> int | None:
+    """For an integer whose every value past 64 bits means the same, such as the bound of a slice."""
     return None if bound is None else max(-INT64_MAX, min(operator.index(bound), INT64_MAX))
 
 

@@ -165,6 +165,7 @@ def test_asarray_shares_an_array_unless_it_is_told_to_copy(xp):
 def test_a_huge_integer_goes_where_numpy_lets_it(xp):
     floats, integers = np.float32([1, 2]), np.uint64([0, 2**64 - 1])
     assert_same(xp.asarray(floats) * 2**70, floats * 2**70)
+    assert_same(xp.eye(2, k=2**70), np.eye(2, k=2**70))
     assert_same(xp.asarray(integers) < 2**64, integers < 2**64)
     assert_same(xp.asarray([1, 10**30], dtype=xp.float64), np.float64([1, 10**30]))
     assert_same(xp.asarray([0.5, 10**30], dtype=float), np.float64([0.5, 10**30]))
