@@ -285,6 +285,10 @@ class Writer:
         indexes = ([*map(self.new_slice, shape, sizes), ...] for _ in range(count))
         return [self.define(name + subscript(index), is_view=True) for index in indexes]
 
+    def alias(self, name):
+        """A second array over the same memory."""
+        return self.define(f"xp.from_dlpack({name}, is_not_written_outside={self.chance(0.7)})", is_view=True)
+
     def cast(self, name, dtype):
         if self.value(name).dtype == dtype:
             return name
@@ -518,6 +522,8 @@ class Writer:
         x = self.value(name)
         if self.chance(0.6):
             target, source = self.windows(name, 2)
+            if self.chance(0.2):
+                source = self.alias(source)
             if self.chance(0.5):
                 source = self.combine(
                     source, target if self.chance(0.5) else self.partner(self.value(target).shape)
@@ -529,8 +535,7 @@ class Writer:
         self.store(f"{target}{'' if operator else '[...]'} {operator}= {source}", target, source)
 
     def step_share(self):
-        """A second array over the same memory."""
-        self.define(f"xp.from_dlpack({self.pick()}, is_not_written_outside={self.chance(0.7)})", is_view=True)
+        self.alias(self.pick())
         if self.chance(0.3):
             self.drop(self.live[-1])
 
