@@ -5,7 +5,7 @@ from __future__ import annotations
 import array as packed
 from typing import Any
 
-from . import _calls, _host, _values, _interop
+from . import _calls, _host, _interop, _values
 from ._array import Array
 from ._dtypes import BY_NAME, find_dtype
 from ._library import MAX_RANK

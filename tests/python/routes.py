@@ -18,6 +18,7 @@ from kiln_array import _array, _errors, _library, _values
 
 kiln_expr_n = _library.declare("kiln_expr_n", ctypes.c_void_p)
 
+LIBRARY = Path(os.environ["KILN_LIBRARY"]).resolve()
 MOST_RESULTS = 32
 C_TYPES = {
     bool: ("bool ", ".as.integer"),
@@ -160,9 +161,8 @@ def _compiled(family):
         _c_function(c, inputs) for c in all_cases() if c.family == family for inputs in c.variants
     )
     source = C_PRELUDE + "".join(functions.values())
-    library = Path(os.environ["KILN_LIBRARY"]).resolve()
     headers = "".join(header.read_text() for header in sorted((ROOT / "include").rglob("*.h")))
-    key = hashlib.sha256(f"{source}{headers}{library}".encode()).hexdigest()[:16]
+    key = hashlib.sha256(f"{source}{headers}{LIBRARY}".encode()).hexdigest()[:16]
     path = BUILD / "cases" / f"{family}-{key}.so"
     if not path.exists():
         path.parent.mkdir(exist_ok=True)
@@ -177,7 +177,7 @@ def _compiled(family):
             "-Werror",
             "-shared",
         ]
-        command += ["-fPIC", f"-I{ROOT}/include", draft, library, "-lm", "-o", draft.with_suffix(".so")]
+        command += ["-fPIC", f"-I{ROOT}/include", draft, LIBRARY, "-lm", "-o", draft.with_suffix(".so")]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode:
             return done.stderr
