@@ -59,3 +59,22 @@ def test_an_update_in_place_is_read_only_by_the_thread_that_writes_it(xp, rows, 
     totals, terms = xp.asarray(np.arange(rows)), xp.asarray(np.ones((rows, columns), np.int64))
     totals += xp.sum(terms, axis=1)
     assert totals.tolist() == [row + columns for row in range(rows)]
+
+
+# ---- Schedules that need larger arrays than the random programs have ----
+
+
+def test_an_operand_too_large_for_the_cache_is_broadcast_along_odd_rows(xp):
+    row, column = np.arange(525_001), np.arange(19).reshape(-1, 1).astype(np.int8)
+    actual = xp.astype(xp.asarray(row) + xp.asarray(column), xp.int8)
+    np.testing.assert_array_equal(np.asarray(actual), (row + column).astype(np.int8))
+
+
+def test_a_heavy_reduction_gives_each_thread_several_rows(xp):
+    def mixed_totals(library):
+        x = library.asarray(np.arange(18 * (LARGEST + 1), dtype=np.uint32).reshape(18, -1))
+        for _ in range(12):
+            x = (x ^ (x >> 3)) * 5
+        return np.asarray(library.sum(x, axis=0))
+
+    np.testing.assert_array_equal(mixed_totals(xp), mixed_totals(np))
