@@ -75,14 +75,15 @@ static const affine *own_digit(binder *in, span *of, variable_kind kind, int64_t
     return affine_variable(in->indices, digit);
 }
 
-/* How far before the span's start the row's stores would have to begin, to begin a sector. */
-static const affine *misalignment(binder *in, const span *of) {
-    algebra *logical = &in->kernel->logical.indices;
-    const affine *row = affine_sum(logical, of->aligned_store->index,
-                                   affine_variable(logical, of->axes.items[0]), -1, 0),
-                 *sectors, *rest;
-    affine_divide(in->indices, bind_index(in, row), of->lead, &sectors, &rest);
-    return rest;
+/* Moves a row back to the start of the sector that its stores begin in. The position is written with the
+ * number of whole sectors, so that the row's own address cancels and the store is seen to be aligned. */
+static void start_at_sector(binder *in, span *of, const affine **position) {
+    algebra *logical = &in->kernel->logical.indices, *indices = in->indices;
+    const affine *axis = affine_variable(logical, of->axes.items[0]), *sectors, *rest;
+    const affine *row = bind_index(in, affine_sum(logical, of->aligned_store->index, axis, -1, 0));
+    affine_divide(indices, row, of->lead, &sectors, &rest);
+    of->within_group = affine_sum(indices, of->within_group, rest, -1, of->lead);
+    *position = affine_sum(indices, affine_sum(indices, *position, row, -1, of->lead), sectors, of->lead, 0);
 }
 
 static int64_t group_stride(const span *of) { return of->steps * of->unroll * of->lanes * of->vector; }
@@ -108,11 +109,12 @@ static void bind_span(binder *in, span *of, const affine *start, const affine *l
     within = affine_sum(indices, turn, within, of->unroll, 0);
     within = affine_sum(indices, lane, within, of->lanes, 0);
     within = affine_sum(indices, own_digit(in, of, VARIABLE_UNROLLED, of->vector, 1), within, of->vector, 0);
-    if (of->aligned_store) within = affine_sum(indices, within, misalignment(in, of), -1, of->lead);
+
     of->start = start;
     of->within_group = within;
 
     const affine *position = affine_sum(indices, start, within, 1, -of->lead);
+    if (of->aligned_store) start_at_sector(in, of, &position);
     bind_axes(in, &of->axes, position);
     of->is_valid = index_is_within(in->kernel, position, size_of(&of->axes));
     if (of->role == SPAN_COLUMNS && of->groups * of->steps == 1 && !is_true(of->is_valid))

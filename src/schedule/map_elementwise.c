@@ -5,10 +5,11 @@ enum {
     TILE_BYTES = 16 << 10, /* Of shared memory, for all of a kernel's crosswise loads. */
     TILE_ELEMENTS = 4096,
     MOST_CROSSWISE_LOADS = 4,
-    TILE_BAND =
-        32, /* Tiles that run together along the loaded axis, so that both axes' neighbours meet in cache. */
+    TILE_BAND = 32, /* Tiles that run together along the loaded axis, so that those that share sectors meet in
+                       cache. */
     SECTOR_BYTES = 32,
-    BLOCK_LANES = 64, /* Along the rows of a block. */
+    BLOCK_LANES = 32, /* Along the rows of a block. */
+
     BLOCK_POINTS = 8, /* For each thread. */
     SHORTEST_BLOCK_ROW = 96,
     CACHED_BYTES = 4 << 20 /* An operand up to this size stays in cache between its uses. */
@@ -31,22 +32,30 @@ static const stream_of_data *first_store(const mapper *map) {
 }
 
 /* Writing part of a sector makes memory read the rest, which costs a kernel a tenth of its speed. */
-static void align_stores(const mapper *map, span *along) {
+static bool has_misaligned_rows(const mapper *map, const variable *inner) {
     const term *store = first_store(map)->access;
-    const algebra *indices = &map->kernel->logical.indices;
-    const variable *inner = along->axes.items[0];
-    int sector = SECTOR_BYTES / ir_type_size(store->type);
+    const affine *index = store->index;
     bool is_misaligned = false;
-    for (int i = 0; i < store->index->count; i++)
-        is_misaligned |= store->index->summands[i].variable != inner &&
-                         store->index->summands[i].coefficient % sector != 0;
-    if (!is_misaligned || coefficient_of(store->index, inner) != 1 || inner->extent < SHORTEST_BLOCK_ROW ||
-        store->index->depth > 0 || (store->index->depends & variables_of_kind(indices, VARIABLE_UNROLLED)))
-        return;
-    along->aligned_store = store;
-    along->lead = sector;
-    along->groups =
-        divide_up(inner->extent + sector - 1, (int64_t)along->unroll * along->lanes * along->vector);
+    for (int i = 0; i < index->count; i++)
+        is_misaligned |= index->summands[i].variable != inner &&
+                         index->summands[i].coefficient * ir_type_size(store->type) % SECTOR_BYTES != 0;
+    return is_misaligned && coefficient_of(index, inner) == 1 && inner->extent >= SHORTEST_BLOCK_ROW &&
+           index->depth == 0 &&
+           !(index->depends & variables_of_kind(&map->kernel->logical.indices, VARIABLE_UNROLLED));
+}
+
+/* Rows that are moved onto sectors can be stored in whole vectors whatever their length. */
+static int stored_vector(const mapper *map, const axis_list *inner) {
+    return has_misaligned_rows(map, inner->items[0]) ? vector_for(map, inner)
+                                                     : dividing_vector(map, inner, size_of(inner));
+}
+
+static void align_stores(const mapper *map, span *along) {
+    if (!has_misaligned_rows(map, along->axes.items[0])) return;
+    along->aligned_store = first_store(map)->access;
+    along->lead = SECTOR_BYTES / ir_type_size(along->aligned_store->type);
+    along->groups = divide_up(size_of(&along->axes) + along->lead - 1,
+                              (int64_t)along->unroll * along->lanes * along->vector);
 }
 
 static void form_bands(span *of, int64_t longest) {
@@ -84,10 +93,10 @@ static variable *find_crosswise_loads(mapper *map, const variable *stored, int *
 }
 
 /* Covers a tile with lanes that run along `fast` first. */
-static void cover_tile(mapper *map, const axis_list *fast, int fast_side, const axis_list *slow,
+static void cover_tile(mapper *map, const axis_list *fast, int fast_side, int widest, const axis_list *slow,
                        int slow_side, span **along_fast, span **along_slow) {
     int per_thread = fast_side * slow_side / GROUP_SIZE;
-    int vector = (int)smaller(smaller(dividing_vector(map, fast, size_of(fast)), per_thread), fast_side);
+    int vector = (int)smaller(smaller(widest, per_thread), fast_side);
     int lanes = clamped(smaller(fast_side / vector, 64), GROUP_SIZE / slow_side, GROUP_SIZE);
     *along_fast = make_rows(map, fast, fast_side / vector / lanes, lanes, vector);
     *along_slow = make_rows(map, slow, slow_side * lanes / GROUP_SIZE, GROUP_SIZE / lanes, 1);
@@ -105,12 +114,15 @@ static void map_tiles(mapper *map, axis_list axes, const variable *stored, const
     down_side = elements / across_side;
 
     span *along_across, *along_down, **crosswise = map->kernel->crosswise;
-    cover_tile(map, &across, across_side, &down, down_side, &along_across, &along_down);
-    cover_tile(map, &down, down_side, &across, across_side, &crosswise[1], &crosswise[0]);
+    /* With a short pitch, lanes that each take a wide run would all meet in a few banks. */
+    int widest = (int)smaller(stored_vector(map, &across), down_side < 32 ? 2 : 8);
+    cover_tile(map, &across, across_side, widest, &down, down_side, &along_across, &along_down);
+    cover_tile(map, &down, down_side, dividing_vector(map, &down, loaded->extent), &across, across_side,
+               &crosswise[1], &crosswise[0]);
     align_stores(map, along_across);
     crosswise[0]->lead = along_across->lead;
     crosswise[0]->unroll += (int)divide_up(along_across->lead, crosswise[0]->lanes);
-    form_bands(along_down, TILE_BAND);
+    if (along_across->lead || loaded->extent % down_side != 0) form_bands(along_down, TILE_BAND);
     add_to_grid(map, along_across);
     add_to_grid(map, along_down);
     if (axes.count) add_to_grid(map, make_rows(map, &axes, 1, 1, 1));
@@ -142,7 +154,9 @@ static bool repeats_large_operand(const mapper *map, const variable *outer, cons
  * rows above and below in a stencil, or an operand that is broadcast along them. */
 static void map_blocks(mapper *map, axis_list axes, bool repeats_operand) {
     axis_list inner = take_axis(&axes, innermost(&axes));
-    int vector = dividing_vector(map, &inner, size_of(&inner));
+    /* Loads are only as aligned as the rows are long, and pieces much narrower than a vector crowd the cache.
+     */
+    int vector = (int)smaller(stored_vector(map, &inner), 2 * greatest_common_divisor(size_of(&inner), 16));
     int rows = (int)larger(1, smaller(affordable_copies(map), BLOCK_POINTS) / vector);
     int lanes =
         repeats_operand ? GROUP_SIZE : clamped(power_of_two_above(size_of(&inner) / vector), 16, BLOCK_LANES);
@@ -150,6 +164,7 @@ static void map_blocks(mapper *map, axis_list axes, bool repeats_operand) {
          *down = make_rows(map, &axes, rows, GROUP_SIZE / lanes, 1);
     align_stores(map, along);
     if (repeats_operand) form_bands(down, TILE_BAND);
+
     add_to_grid(map, along);
     add_to_grid(map, down);
 }

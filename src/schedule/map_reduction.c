@@ -2,11 +2,12 @@
 #include "schedule/mapper.h"
 
 enum {
-    LONGEST_SMALL_AXIS = 8, /* An innermost row axis up to this is unrolled. */
-    KEPT_ELEMENTS = 16,     /* Of a row, in each thread's registers, between the stages of a kernel. */
+    STREAMING_GROUP_SIZE = 256, /* Larger groups leave fewer partial results to combine. */
+    LONGEST_SMALL_AXIS = 8,     /* An innermost row axis up to this is unrolled. */
+    KEPT_ELEMENTS = 16,         /* Of a row, in each thread's registers, between the stages of a kernel. */
     MOST_KEPT_ELEMENTS = 32,
-    WORKING_REGISTERS = 30, /* Besides those. */
-    LEAST_REGISTERS = 48,
+    WORKING_REGISTERS = 44, /* Besides those. */
+    LEAST_REGISTERS = 64,
     LOOP_BYTES_IN_FLIGHT = 64,
     MOST_LOOP_UNROLL = 16,
     LEAST_SPLIT_ELEMENTS = 32, /* For each thread, or a second kernel costs more than it saves. */
@@ -18,16 +19,28 @@ enum {
         2 /* For each thread of a heavy kernel, so that they share what is loaded along the columns. */
 };
 
+static int group_size(const mapper *map) {
+    return has_several_stages(map->kernel) || map->data.cost >= HEAVY_BODY ? GROUP_SIZE
+                                                                           : STREAMING_GROUP_SIZE;
+}
+
 static int64_t column_turns(const span *columns) {
     return divide_up(size_of(&columns->axes), (int64_t)columns->lanes * columns->vector);
+}
+
+/* The cost of a reduction across lanes is spread over these, and narrow types have the least time for it. */
+static int kept_elements(const mapper *map) {
+    bool is_narrow = vector_along(map->kernel, &map->data, innermost(&map->kernel->columns->axes)) > 4;
+    return clamped(2 * (int64_t)affordable_copies(map), 4, KEPT_ELEMENTS) * (is_narrow ? 2 : 1);
 }
 
 /* Whether a thread's whole share of a row is unrolled, which keeps it in registers from stage to stage. */
 static bool is_row_kept(const mapper *map, int row_points) {
     const span *columns = map->kernel->columns;
-    int most = has_several_stages(map->kernel)
-                   ? clamped(affordable_copies(map), KEPT_ELEMENTS + KEPT_ELEMENTS / 4, MOST_KEPT_ELEMENTS)
-                   : (int)smaller(affordable_copies(map), 8 * columns->vector);
+    int most =
+        has_several_stages(map->kernel)
+            ? (int)larger(kept_elements(map) * 5 / 4, smaller(affordable_copies(map), MOST_KEPT_ELEMENTS))
+            : (int)smaller(affordable_copies(map), 8 * columns->vector);
     return column_turns(columns) == 1 || column_turns(columns) * columns->vector * row_points <= most;
 }
 
@@ -57,14 +70,14 @@ static void map_column_loop(mapper *map, int64_t groups, int row_points, bool ca
 static int lanes_for_columns(const mapper *map, int64_t rows, int64_t vectors, int vector) {
     const device_abilities *abilities = map->kernel->abilities;
     if (has_several_stages(map->kernel)) {
-        int64_t kept = larger(1, clamped(2 * (int64_t)affordable_copies(map), 4, KEPT_ELEMENTS) / vector);
+        int64_t kept = larger(1, kept_elements(map) / vector);
         int64_t lanes = power_of_two_above(divide_up(vectors, kept + kept / 4));
         return clamped(lanes, clamped(power_of_two_above(vectors) / 4, 1, 4),
                        smaller(1024, abilities->max_group_size));
     }
     int lanes = clamped(power_of_two_above(divide_up(vectors, 5)), 1, abilities->target.subgroup_width);
     int64_t wanted = map->wanted_threads * (map->data.cost >= HEAVY_BODY ? 1 : 8);
-    while (lanes < GROUP_SIZE && vectors >= 4 * (int64_t)lanes && rows * lanes < wanted) lanes *= 2;
+    while (lanes < group_size(map) && vectors >= 4 * (int64_t)lanes && rows * lanes < wanted) lanes *= 2;
     return lanes;
 }
 
@@ -75,8 +88,9 @@ static void map_along_columns(mapper *map, const axis_list *rows, bool can_split
     columns->vector =
         row_count > 1 ? dividing_vector(map, &columns->axes, count) : vector_for(map, &columns->axes);
     columns->lanes = lanes_for_columns(map, row_count, divide_up(count, columns->vector), columns->vector);
-    int least_lanes = map->kernel->abilities->target.subgroup_width / columns->lanes;
-    int row_lanes = clamped(row_count == 1 ? least_lanes : GROUP_SIZE / columns->lanes, 1, GROUP_SIZE),
+    int threads = group_size(map),
+        least_lanes = map->kernel->abilities->target.subgroup_width / columns->lanes;
+    int row_lanes = clamped(row_count == 1 ? least_lanes : threads / columns->lanes, 1, threads),
         row_unroll = 1;
     if (is_row_kept(map, 1) && row_count * columns->lanes >= 2 * map->wanted_threads)
         row_unroll =
@@ -91,22 +105,23 @@ static void map_along_columns(mapper *map, const axis_list *rows, bool can_split
 /* Neighbouring threads take neighbouring rows, and share a row's columns only as far as work is short. */
 static void map_along_rows(mapper *map, const axis_list *rows, bool can_split) {
     span *columns = map->kernel->columns;
+    int threads = group_size(map);
     bool is_heavy_body = map->data.cost >= HEAVY_BODY;
     int vector = is_heavy_body ? 1 : dividing_vector(map, rows, innermost(rows)->extent);
     int unroll = is_heavy_body && size_of(rows) >= SHARING_ROWS * map->wanted_threads
                      ? (int)smaller(SHARING_ROWS, affordable_copies(map))
                      : 1;
-    int64_t threads = divide_up(size_of(rows), (int64_t)vector * unroll);
-    int most_lanes = clamped(power_of_two_above(size_of(&columns->axes)) / 8, 1, GROUP_SIZE),
-        row_lanes = GROUP_SIZE;
+    int64_t row_threads = divide_up(size_of(rows), (int64_t)vector * unroll);
+    int most_lanes = clamped(power_of_two_above(size_of(&columns->axes)) / 8, 1, threads),
+        row_lanes = threads;
     bool will_split = can_split && !has_several_stages(map->kernel) &&
                       size_of(&columns->axes) >= 4 * LEAST_COLUMNS_PER_SPLIT;
     int least_lanes = will_split ? (int)larger(64, ROW_SEGMENT / vector) : 32;
-    while (GROUP_SIZE / row_lanes < most_lanes &&
-           (row_lanes / 2 >= threads ||
-            (row_lanes > least_lanes && threads * (GROUP_SIZE / row_lanes) < map->wanted_threads)))
+    while (threads / row_lanes < most_lanes &&
+           (row_lanes / 2 >= row_threads ||
+            (row_lanes > least_lanes && row_threads * (threads / row_lanes) < map->wanted_threads)))
         row_lanes /= 2;
-    columns->lanes = GROUP_SIZE / row_lanes;
+    columns->lanes = threads / row_lanes;
 
     span *along_rows = make_rows(map, rows, unroll, row_lanes, vector);
     add_to_grid(map, along_rows);
@@ -140,8 +155,10 @@ static int register_budget(const mapper *map) {
         points *= (int64_t)kernel->grid.items[i]->unroll * kernel->grid.items[i]->vector;
     for (int i = 0; i < map->data.streams.count; i++) {
         const stream_of_data *next = &map->data.streams.items[i];
-        if (next->access->kind == TERM_LOAD && is_heavy(&map->data, next))
-            kept += points * divide_up(next->element_bytes, 4);
+        if (next->access->kind != TERM_LOAD || !(next->access->depends & set_of(&kernel->column_axes)))
+            continue;
+        /* What every row shares is loaded late, and a part at a time. */
+        kept += points * divide_up(next->element_bytes, 4) / (is_heavy(&map->data, next) ? 1 : 2);
     }
     return clamped(kept + WORKING_REGISTERS, LEAST_REGISTERS, 255);
 }

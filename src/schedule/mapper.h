@@ -6,7 +6,7 @@
 #include "schedule/traffic.h"
 
 enum {
-    GROUP_SIZE = 256,
+    GROUP_SIZE = 128,
     CODE_BUDGET = 640,   /* Instructions that unrolling may grow a kernel's body to. */
     HEAVY_BODY = 32,     /* Instructions for each element from which arithmetic starts to set the pace. */
     BYTES_IN_FLIGHT = 32 /* What a thread should load before it waits, to hide memory's latency. */
