@@ -3,6 +3,7 @@
 #define KILN_DEVICE_CUDA_DRIVER_H
 
 #include "base/shared_library.h"
+#include "device/cuda/discovery.h"
 
 /* CUDA 10.2, which driver 440 provides. */
 enum { LEAST_CUDA_VERSION = 10020 };
@@ -17,12 +18,18 @@ enum {
     CUDA_OUT_OF_MEMORY = 2,
     CUDA_STUB_LIBRARY = 34,
     CUDA_NO_DEVICE = 100,
-    CUDA_NOT_READY = 600
+    CUDA_NOT_READY = 600,
+    CUDA_DRIVER_MISMATCH = 803,
+    CUDA_COMPAT_NOT_SUPPORTED = 804,
+    CUDA_UNKNOWN = 999
 };
 enum {
     CUDA_DEVICE_MAX_GROUP_SIZE = 1,
     CUDA_DEVICE_SHARED_BYTES = 8,
     CUDA_DEVICE_PROCESSOR_COUNT = 16,
+    CUDA_DEVICE_PCI_BUS = 33,
+    CUDA_DEVICE_PCI_DEVICE = 34,
+    CUDA_DEVICE_PCI_DOMAIN = 50,
     CUDA_DEVICE_CAPABILITY_MAJOR = 75,
     CUDA_DEVICE_CAPABILITY_MINOR = 76,
     CUDA_DEVICE_SHARED_BYTES_ON_REQUEST = 97
@@ -90,6 +97,7 @@ enum { CUDA_MEMORY_OF_DEVICE = 2 };
     const char *field##_symbol;
 
 typedef struct {
+    driver_discovery discovery; /* With what trying the candidates showed. */
     shared_library library;
     int version; /* Of CUDA: 12040 is 12.4. */
     int device_count;

@@ -1,0 +1,48 @@
+/* What NVIDIA's management library says of the cards. It opens no context, and ignores CUDA_VISIBLE_DEVICES.
+ */
+#ifndef KILN_DEVICE_CUDA_NVML_H
+#define KILN_DEVICE_CUDA_NVML_H
+
+#include "base/library_file.h"
+
+enum {
+    NVML_ABSENT = -1, /* There is no library, or it cannot be loaded. */
+    NVML_SUCCESS = 0,
+    NVML_NO_PERMISSION = 4,
+    NVML_INSUFFICIENT_SIZE = 7,
+    NVML_DRIVER_NOT_LOADED = 9,
+    NVML_RELEASE_MISMATCH = 18,
+    NVML_UNKNOWN = 999
+};
+enum { NVML_COMPUTE_DEFAULT = 0, NVML_COMPUTE_PROHIBITED = 2, NVML_COMPUTE_EXCLUSIVE = 3 };
+
+typedef struct {
+    int64_t pid, bytes;
+} nvml_process;
+
+/* A number that the card or the library does not give is -1, and such a string is empty. */
+typedef struct {
+    int result; /* Of asking for the card at all. */
+    char name[96], uuid[96];
+    int64_t pci_address; /* domain << 16 | bus << 8 | device */
+    int capability;      /* 70 is 7.0. */
+    int64_t memory_bytes, used_bytes;
+    int load_percent, celsius, milliwatts, milliwatt_limit;
+    int compute_mode;
+    int mig_mode; /* 1 if it is on. */
+    ARENA_LIST(const char *) mig_uuids;
+    ARENA_LIST(nvml_process) processes;
+} nvml_card;
+
+typedef struct {
+    int result;        /* Of starting the library and counting the cards. */
+    library_file file; /* `path` is NULL if there is none. */
+    release driver;    /* As the library reports it. */
+    int cuda_version;  /* 12040 is 12.4; 0 if unknown. */
+    ARENA_LIST(nvml_card) cards;
+} nvml_report;
+
+/* Takes tens of milliseconds. It is called inside `with_arena`, and sets no error. */
+void query_nvml(arena *memory, nvml_report *report);
+
+#endif
