@@ -5,6 +5,7 @@ import json
 import math
 import re
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -42,7 +43,7 @@ class Bench:
             kind for kind in (GPU_PEERS if self.on_gpu else CPU_PEERS) if re.search(options.peers, kind.name)
         )
         self.peers = installed(kinds, self.on_gpu)
-        self.reference = installed((CuPy, PyTorch, NumPy) if self.on_gpu else (NumPy,), self.on_gpu)[0]
+        self.reference = installed((PyTorch, CuPy, NumPy) if self.on_gpu else (NumPy,), self.on_gpu)[0]
         self.hardware, self.bandwidth = (
             measure.gpu_copy_bandwidth() if self.on_gpu else measure.cpu_copy_bandwidth()
         )
@@ -118,7 +119,7 @@ class Bench:
         return rows
 
 
-def add_small_from_c(rows: list[report.Row], program: Path) -> None:
+def with_small_from_c(rows: list[report.Row], program: Path) -> list[report.Row]:
     for row in [row for row in rows if row["name"] == "small"]:
         seconds = {**row["seconds"], "Kiln": latency.run(program, "small")[0]}
         rows.append(
@@ -130,6 +131,7 @@ def add_small_from_c(rows: list[report.Row], program: Path) -> None:
             }
         )
         row["name"] = "small, from Python"
+    return rows
 
 
 def parse_options() -> argparse.Namespace:
@@ -142,24 +144,26 @@ def parse_options() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def save(results: dict[str, Any], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "results.json").write_text(json.dumps(results, indent=1))
+    (folder / "results.md").write_text(report.markdown(results))
+    (folder / "speed-up.svg").write_text(report.chart(results))
+
+
 def main() -> int:
     options = parse_options()
     bench, program = Bench(options), options.build.resolve() / "bench_latency"
-    parts = options.parts or (PARTS if bench.on_gpu else ("workloads",))
-    results: dict[str, Any] = {"hardware": bench.hardware, "bandwidth": bench.bandwidth, "workloads": []}
-    if "workloads" in parts:
-        results["workloads"] = bench.run_all(WORKLOADS, options.only, bench.peers)
-        add_small_from_c(results["workloads"], program)
-    if "sweep" in parts:
-        results["sweep"] = bench.run_all(sweep(), options.only, [])
-    if "latency" in parts:
-        results["latency"] = latency.measure_latencies(program)
-
+    parts: dict[str, Callable[[], Any]] = {
+        "workloads": lambda: with_small_from_c(bench.run_all(WORKLOADS, options.only, bench.peers), program),
+        "latency": lambda: latency.measure_latencies(program),
+        "sweep": lambda: bench.run_all(sweep(), options.only, []),
+    }
     output = options.output or options.build / "bench"
-    output.mkdir(parents=True, exist_ok=True)
-    (output / "results.json").write_text(json.dumps(results, indent=1))
-    (output / "results.md").write_text(report.markdown(results))
-    (output / "speed-up.svg").write_text(report.chart(results))
+    results: dict[str, Any] = {"hardware": bench.hardware, "bandwidth": bench.bandwidth, "workloads": []}
+    for part in options.parts or (parts if bench.on_gpu else ("workloads",)):
+        results[part] = parts[part]()
+        save(results, output)
     note("")
     print(report.markdown(results), *bench.wrong, f"The tables, a chart and JSON are in {output}.", sep="\n")
     return 1 if bench.wrong else 0
