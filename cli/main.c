@@ -54,8 +54,8 @@ static exit_status dispatch(char **words) {
 
 int main(int count, char **words) {
     /* A closed pipe or a limit on file size then fails the write, which is reported and cleaned up. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
     exit_status status = dispatch(words + (count > 0));
     return (int)(status == EXIT_DONE ? report(flush_output()) : status);
 }

@@ -67,6 +67,7 @@ static inline kiln_arg kiln_c_complex_arg_(double _Complex z) {
 
 /* The temporary expands `x` once: a plain _Generic would double the text at each level of nesting. */
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `value` is a name. */
 #define KILN_ARG_(x, value) __extension__({                                                         \
     __auto_type value = (x);                                                                        \
     _Generic(value,                                                                                 \
@@ -77,6 +78,7 @@ static inline kiln_arg kiln_c_complex_arg_(double _Complex z) {
         unsigned long: kiln_unsigned_arg, unsigned long long: kiln_unsigned_arg,                    \
         float: kiln_real_arg, double: kiln_real_arg, long double: kiln_real_arg,                    \
         float _Complex: kiln_c_complex_arg_, double _Complex: kiln_c_complex_arg_)(value); })
+/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 #define KILN_ARG(x) KILN_ARG_(x, KILN_JOIN(kiln_operand_, __COUNTER__))
 #define KILN_LENGTH_(...) (sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t))

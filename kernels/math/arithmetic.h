@@ -41,7 +41,7 @@ static inline real real_remainder(real x, real y) {
  * operand it is the plain quotient, as the array API standard says; NumPy gives NaN or -1. */
 static inline real real_floor_divide(real x, real y) {
     real rest = real_fmod(x, y), ratio = x / y;
-    real quotient = (x - rest) / y - (opposes(rest, y) ? 1 : 0), whole = floor(quotient);
+    real quotient = (x - rest) / y - (real)(opposes(rest, y) ? 1 : 0), whole = floor(quotient);
     whole += quotient - whole > HALF ? 1 : 0;
     return y == 0 || !is_finite(x) || !is_finite(y) ? ratio : copysign(whole, ratio);
 }

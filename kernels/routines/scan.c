@@ -27,6 +27,7 @@ typedef RESULT result;
 enum {
     CHUNKS = THREADS / WIDTH,
     TILE_ROWS = CHUNKS * DEPTH,
+    /* NOLINTNEXTLINE(bugprone-branch-clone): only the default parameters agree. */
     TILE_COLUMNS = NARROW ? NARROW : WIDTH,
     TEAM = WIDTH > SUBGROUP ? WIDTH : SUBGROUP, /* Threads that combine their chunks with no barrier. */
     TEAMS = THREADS / TEAM,

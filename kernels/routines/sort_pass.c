@@ -36,7 +36,7 @@ static COUNT report(int state, int pass, COUNT count) {
 }
 
 /* Where this tile's elements of a digit begin. `reports` is the digit's word in the row's first tile. */
-static COUNT look_back(volatile COUNT *reports, long tile, int pass) {
+static COUNT look_back(const volatile COUNT *reports, long tile, int pass) {
     COUNT sum = 0;
     for (;;) {
         COUNT words[WINDOW];
@@ -162,9 +162,11 @@ static uint32_t plan_places(uint32_t *places, volatile COUNT *own_report, bool h
 }
 
 /* `words` begins with the histograms. The arrays of positions are unused without POSITIONS. */
+/* NOLINTBEGIN(readability-non-const-parameter): it misses writes through `destination`. */
 void sort_pass(BITS *target, const BITS *source, COUNT *words, long first_ticket, long first_report,
                long length, long tiles_per_row, long flipped_bits, long pass_number, COUNT *target_positions,
                const COUNT *source_positions, long *order) {
+    /* NOLINTEND(readability-non-const-parameter) */
     KILN_SHARED uint32_t places[SUBGROUPS * RADIX];
     KILN_SHARED COUNT shifts[RADIX]; /* From the sorted tile to the row. */
     KILN_SHARED COUNT totals[SUBGROUPS];

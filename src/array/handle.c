@@ -19,9 +19,7 @@ enum { SLOTS_PER_BLOCK = 64 };
 static LIST(handle_slot *) blocks;
 static handle_slot *free_slots;
 
-static kiln_array *as_handle(uint64_t bits) {
-    return (kiln_array *)(uintptr_t)bits; /* NOLINT(performance-no-int-to-ptr): it is never dereferenced. */
-}
+static kiln_array *as_handle(uint64_t bits) { return (kiln_array *)(uintptr_t)bits; }
 
 static handle_slot *find_slot(const kiln_array *a) {
     uint32_t number = (uint32_t)(uintptr_t)a, generation = (uint32_t)((uintptr_t)a >> 32);

@@ -52,11 +52,13 @@ static node *extreme(ir_op op, bool gives_position, kiln_array *x, const kiln_ax
                           : node_select(has_number, found, constant_like(found, NAN));
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration, not a product. */
 #define EXTREME(name, op, gives_position)                      \
     kiln_array *kiln_##name(kiln_array *x, kiln_axes axes) {   \
         PUBLIC_CALL;                                           \
         return publish(extreme(op, gives_position, x, &axes)); \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 EXTREME(nanmin, IR_MINIMUM, false)
 EXTREME(nanmax, IR_MAXIMUM, false)
 EXTREME(nanargmin, IR_MINIMUM, true)

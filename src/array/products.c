@@ -107,12 +107,14 @@ static node *outer(node *x, node *y) {
     return product_of(node_reshape(x, &KILN_SHAPE(x->size, 1)), node_reshape(y, &KILN_SHAPE(y->size)));
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration, not a product. */
 #define PRODUCT(name, formula, ...)                                      \
     kiln_array *kiln_##name(kiln_array *x1, __VA_ARGS__) {               \
         PUBLIC_CALL;                                                     \
         node *x, *y;                                                     \
         return publish(read_factors(x1, x2, &x, &y) ? (formula) : NULL); \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 PRODUCT(matmul, matrix_product(x, y), kiln_array *x2)
 PRODUCT(tensordot, contract(x, y, &axes1, &axes2), kiln_array *x2, kiln_axes axes1, kiln_axes axes2)
 PRODUCT(vecdot, vector_product(x, y, axis), kiln_array *x2, int axis)

@@ -97,6 +97,7 @@ REDUCTION_WITH_OPTIONS(sum, total(IR_ADD, x, &axes, options))
 REDUCTION_WITH_OPTIONS(prod, total(IR_MULTIPLY, x, &axes, options))
 REDUCTION_WITH_OPTIONS(mean, mean(x, &axes, options))
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a declaration, not a product. */
 #define REDUCTION(name, formula)                             \
     kiln_array *kiln_##name(kiln_array *x, kiln_axes axes) { \
         PUBLIC_CALL;                                         \
@@ -104,6 +105,7 @@ REDUCTION_WITH_OPTIONS(mean, mean(x, &axes, options))
         node *value = read_for_reduction(x, &axes, &over);   \
         return publish(formula);                             \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 REDUCTION(min, reduce_with(IR_MINIMUM, value, over))
 REDUCTION(max, reduce_with(IR_MAXIMUM, value, over))
 REDUCTION(any, reduce_with(IR_ADD, node_cast(value, KILN_BOOL), over))

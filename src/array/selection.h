@@ -19,7 +19,7 @@ typedef struct {
     layout masked;   /* The axes that it covers. */
 } selection;
 
-kiln_status select_by_index(const array_view *opened, kiln_arg index, selection *result);
+kiln_status select_by_index(const array_view *opened, kiln_arg written, selection *result);
 /* Turns the mask, if there is one, into entries. It waits for their number. */
 kiln_status list_mask(selection *of);
 /* Also refuses entries on an empty axis. */

@@ -35,9 +35,9 @@ char *arena_format(arena *memory, const char *format, ...) PRINTF_LIKE(2, 3);
         int count, capacity; \
     }
 /* `item` must not itself push onto the same list. */
-#define ARENA_PUSH(memory, list, item)                                                               \
-    ((list)->items =                                                                                 \
-         arena_grow(memory, (list)->items, (list)->count, &(list)->capacity, sizeof *(list)->items), \
+#define ARENA_PUSH(memory, list, item)                                                                  \
+    ((list)->items =                                                                                    \
+         arena_grow(memory, (list)->items, (list)->count, &(list)->capacity, ITEM_SIZE((list)->items)), \
      (list)->items[(list)->count] = (item), (void)(list)->count++)
 
 void *arena_grow(arena *memory, void *items, int count, int *capacity, size_t item_size);

@@ -4,7 +4,9 @@
 
 #include "kiln/types.h"
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+/* NOLINTNEXTLINE(bugprone-sizeof-expression): the items may be pointers. */
+#define ITEM_SIZE(items) (sizeof *(items))
+#define COUNT_OF(array) (sizeof(array) / ITEM_SIZE(array))
 #define PRINTF_LIKE(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
 
 /* Returns a failed status to the caller, unchanged. */

@@ -22,7 +22,7 @@ char *duplicate_string(const char *string);
 /* These are false, with the error set, when memory runs out. */
 #define LIST_RESERVE(list, wanted)   \
     ((wanted) <= (list)->capacity || \
-     grow_list(&(list)->items, &(list)->capacity, wanted, sizeof *(list)->items))
+     grow_list(&(list)->items, &(list)->capacity, wanted, ITEM_SIZE((list)->items)))
 #define LIST_PUSH(list, item) \
     (LIST_RESERVE(list, (list)->count + 1) && ((list)->items[(list)->count++] = (item), true))
 

@@ -28,12 +28,12 @@ static void guard_forks(void) { pthread_atfork(take_lock, release_lock, release_
 
 static const char *find_include(const char *path) {
     const embedded_file *file = embedded_files;
-    while (file->path && strcmp(file->path, path)) file++;
+    while (file->path && strcmp(file->path, path) != 0) file++;
     return file->text;
 }
 
 static bool holds_functions(const char *path) {
-    return !strcmp(strrchr(path, '.'), ".c") && strncmp(path, templates, sizeof templates - 1);
+    return !strcmp(strrchr(path, '.'), ".c") && strncmp(path, templates, sizeof templates - 1) != 0;
 }
 
 /* A cheap test that spares parsing: the name and a bracket stand in a line that is not indented. */

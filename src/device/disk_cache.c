@@ -160,7 +160,7 @@ static kiln_status write_entry(const text *key, const void *content, size_t leng
     /* A replacement would follow a link, and keep a wrong mode. */
     struct stat old;
     if (lstat(path, &old) == 0 && (old.st_mode != (S_IFREG | S_IRUSR | S_IWUSR) || !is_sound_file(&old)))
-        remove(path);
+        (void)remove(path);
     replacement file;
     if (begin_replacement(&file, path, S_IRUSR | S_IWUSR) != KILN_OK)
         return refuse_folder(kiln_last_error()->cause);

@@ -59,8 +59,10 @@ static double unit_bytes(const char *unit, size_t device_bytes) {
         {"K", "KiB", "kB"}, {"M", "MiB", "MB"}, {"G", "GiB", "GB"}, {"T", "TiB", "TB"}};
     if (!*unit || !strcasecmp(unit, "B")) return 1;
     if (!strcmp(unit, "%")) return (double)device_bytes / 100;
-    double binary = 1024, decimal = 1000;
-    for (size_t i = 0; i < COUNT_OF(units); i++, binary *= 1024, decimal *= 1000) {
+    double binary = 1, decimal = 1;
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        binary *= 1024;
+        decimal *= 1000;
         if (!strcasecmp(unit, units[i][0]) || !strcasecmp(unit, units[i][1])) return binary;
         if (!strcasecmp(unit, units[i][2])) return decimal;
     }
@@ -205,8 +207,9 @@ static kiln_status find_room(device *owner, size_t bytes, slab **found) {
         p->idle_bytes -= (*found)->bytes;
         return KILN_OK;
     }
-    size_t count =
-        block_bytes > LARGEST_SMALL_BLOCK ? 1 : (size_t)smaller(MAX_SLAB_BLOCKS, SLAB_BYTES / block_bytes);
+    size_t count = block_bytes > LARGEST_SMALL_BLOCK
+                       ? 1
+                       : (size_t)smaller(MAX_SLAB_BLOCKS, SLAB_BYTES / (int64_t)block_bytes);
     /* Under a tight limit, the unused blocks of a few slabs must not be what runs it out. */
     if (block_bytes * count > p->limit / 256) count = 1;
     trim_before_growing(owner, class, block_bytes * count);

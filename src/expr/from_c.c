@@ -51,7 +51,7 @@ static size_t find_argument(const binding *call, const char *name) {
     }
     size_t i = 0, length = strlen(name);
     while (i < call->count &&
-           (call->names[i].length != length || memcmp(call->names[i].spelling, name, length)))
+           (call->names[i].length != length || memcmp(call->names[i].spelling, name, length) != 0))
         i++;
     return i;
 }

@@ -8,10 +8,11 @@
 #include "expr/values.h"
 #include "kiln.h"
 
-#define FUNCTION_FAMILIES(X)                                                                        \
-    X(arrays)                                                                                       \
-    X(creation) X(dtypes) X(elementwise) X(files) X(indexing) X(manipulation) X(products) X(random) \
-        X(reductions) X(scans) X(sorting) X(statistics) X(views)
+/* clang-format off */
+#define FUNCTION_FAMILIES(X) \
+    X(arrays) X(creation) X(dtypes) X(elementwise) X(files) X(indexing) X(manipulation) \
+    X(products) X(random) X(reductions) X(scans) X(sorting) X(statistics) X(views)
+/* clang-format on */
 
 enum { MOST_PARAMETERS = 12 };
 

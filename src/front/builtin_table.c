@@ -175,7 +175,7 @@ static c_cell *copy_wide(const c_builtin_call *call) {
         (int)smaller(count & -count, WIDEST_ACCESS_BYTES / ir_type_size(to.type));
     for (; from.offset < count; from.offset += from.count)
         memcpy(values + from.offset, ir_load(call->b, from, from_index, NULL),
-               (size_t)from.count * sizeof *values);
+               (size_t)from.count * ITEM_SIZE(values));
     for (; to.offset < count; to.offset += to.count)
         ir_store(call->b, to, to_index, NULL, values + to.offset);
     return NULL;
@@ -206,7 +206,7 @@ enum {
     SIMPLE = CHEAP | STANDARD
 };
 #define AS_MATH_ROW(name, operand_count, function) \
-    {#function, operand_count == 1 ? "rr" : "rrr", apply, IR_##name, STANDARD},
+    {#function, (operand_count) == 1 ? "rr" : "rrr", apply, IR_##name, STANDARD},
 
 /* clang-format off */
 const c_builtin c_builtins[] = {

@@ -17,7 +17,7 @@ static _Noreturn void refuse_number(c_parser *p, const c_token *token) {
 }
 
 static bool skip(const char **at, const char *prefix) {
-    if (strncmp(*at, prefix, strlen(prefix))) return false;
+    if (strncmp(*at, prefix, strlen(prefix)) != 0) return false;
     *at += strlen(prefix);
     return true;
 }
@@ -79,7 +79,8 @@ static char read_character(const char **at) {
     int base = skip(at, "x") ? 16 : 8;
     if (base == 8 && digit_value(**at) >= 8) {
         const char *letter = strchr(letters, *(*at)++);
-        return letter ? "\a\b\f\n\r\t\v"[letter - letters] : (*at)[-1];
+        if (letter) return "\a\b\f\n\r\t\v"[letter - letters];
+        return (*at)[-1];
     }
     unsigned value = 0;
     for (int count = 0; digit_value(**at) < base && (base == 16 || count < 3); count++)

@@ -67,7 +67,7 @@ static side lower_side(c_lowering *l, const c_node *body, int value_count) {
 static void join_sides(c_lowering *l, const c_node *node, ir_instruction *branch, side sides[2], int count) {
     ARENA_LIST(int) differing = {0};
     for (int i = 0; i < count; i++)
-        if (memcmp(&sides[0].cells[i], &sides[1].cells[i], sizeof(c_cell)))
+        if (memcmp(&sides[0].cells[i], &sides[1].cells[i], sizeof(c_cell)) != 0)
             ARENA_PUSH(l->memory, &differing, i);
     ir_buffer **buffers = NEW_ARRAY(l->memory, ir_buffer *, differing.count);
     for (int s = 0; s < 2; s++) {

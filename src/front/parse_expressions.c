@@ -27,7 +27,7 @@ static c_node *parse_unary(c_parser *p);
 /* The operator that the first `length` characters of the token spell, or NULL. */
 static const binary_operator *find_operator(const c_token *token, int length) {
     if (token->kind != TOKEN_PUNCTUATION || length < 1 || length > 2) return NULL;
-    char first = token->text[0], second = length == 2 ? token->text[1] : '\0';
+    char first = token->text[0], second = (char)(length == 2 ? token->text[1] : 0);
     for (const binary_operator *row = binary_operators; row < binary_operators + COUNT_OF(binary_operators);
          row++)
         if (row->spelling[0] == first && row->spelling[1] == second) return row;

@@ -56,7 +56,7 @@ static inline void c_ascend(c_parser *p) { p->depth--; }
 static inline void c_open_scope(c_parser *p) { p->scope++; }
 void c_close_scope(c_parser *p);
 c_symbol *c_declare(c_parser *p, const c_token *name, bool is_tag);
-_Noreturn void c_refuse_unknown_name(c_parser *p, const c_token *name);
+_Noreturn void c_refuse_unknown_name(c_parser *p, const c_token *token);
 
 /* ---- parse_types.c ---- */
 

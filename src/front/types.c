@@ -1,13 +1,17 @@
 #include "front/types.h"
 
-#define REAL(type, spelling, bytes)                                          \
-    [type] = {TYPE_REAL,        type,          .plain = &c_real_types[type], \
-              .name = spelling, .size = bytes, .alignment = bytes,           \
+#define REAL(type, spelling, bytes)         \
+    [type] = {TYPE_REAL,                    \
+              type,                         \
+              .plain = &c_real_types[type], \
+              .name = (spelling),           \
+              .size = (bytes),              \
+              .alignment = (bytes),         \
               .leaf_count = 1}
-#define COMPLEX(self, type, spelling, bytes)                                               \
-    {                                                                                      \
-        TYPE_COMPLEX, type, .plain = &self, .base = &c_real_types[type], .name = spelling, \
-                            .size = 2 * bytes, .alignment = bytes, .leaf_count = 2         \
+#define COMPLEX(self, type, spelling, bytes)                                                   \
+    {                                                                                          \
+        TYPE_COMPLEX, type, .plain = &(self), .base = &c_real_types[type], .name = (spelling), \
+                            .size = 2 * (bytes), .alignment = (bytes), .leaf_count = 2         \
     }
 
 const c_type c_void = {TYPE_VOID, .plain = &c_void, .name = "void", .alignment = 1};

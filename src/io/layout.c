@@ -33,7 +33,7 @@ kiln_shape shown_shape(const kiln_shape *shape) {
     kiln_shape shown = *shape;
     if (element_count(shape) > LONGEST_IN_FULL)
         for (int axis = 0; axis < shape->rank; axis++)
-            shown.extents[axis] = smaller(shape->extents[axis], 2 * EDGE_ITEMS);
+            shown.extents[axis] = smaller(shape->extents[axis], 2L * EDGE_ITEMS);
     return shown;
 }
 

@@ -18,8 +18,10 @@ void ir_move_tail(ir_region *from, ir_instruction *last_kept, ir_region *to);
 
 /* The instruction after `at` in a walk of `within` that enters nested regions; NULL after the last. */
 ir_instruction *ir_walk_on(const ir_instruction *at, const ir_region *within);
+/* NOLINTBEGIN(bugprone-macro-parentheses): `at` is a name. */
 #define IR_FOR_EACH_NESTED(at, region) \
     for (ir_instruction *at = (region)->first; at; at = ir_walk_on(at, region))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The IF or LOOP to which a YIELD, BREAK or CONTINUE gives its values; NULL for any other op. */
 ir_instruction *ir_receiver(const ir_instruction *instruction);

@@ -14,13 +14,14 @@
     static uint64_t function(ir_op op, const uint64_t *operands) { \
         typedef type T;                                            \
         typedef unsigned_type U;                                   \
-        enum { BITS = bits };                                      \
+        enum { BITS = (bits) };                                    \
         T a = (T)operands[0], b = (T)operands[1];                  \
         switch (op) {                                              \
             IR_ARITHMETIC_OPS(INTEGER_CASE)                        \
         default: return 0;                                         \
         }                                                          \
     }
+/* NOLINTBEGIN(bugprone-branch-clone): rows of the table may agree. */
 DEFINE_INTEGER_FOLDER(fold_bool, uint32_t, uint32_t, 1)
 DEFINE_INTEGER_FOLDER(fold_i32, int32_t, uint32_t, 32)
 DEFINE_INTEGER_FOLDER(fold_u32, uint32_t, uint32_t, 32)
@@ -38,6 +39,7 @@ DEFINE_INTEGER_FOLDER(fold_u64, uint64_t, uint64_t, 64)
     }
 DEFINE_FLOAT_FOLDER(fold_f32, float, f32_from_bits)
 DEFINE_FLOAT_FOLDER(fold_f64, double, f64_from_bits)
+/* NOLINTEND(bugprone-branch-clone) */
 
 uint64_t ir_fold(ir_op op, ir_type type, const uint64_t *operands) {
     uint64_t padded[3] = {0};

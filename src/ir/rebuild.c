@@ -86,7 +86,8 @@ static void break_to(ir_rebuilder *r, join *to, int count, ir_value **values) {
         to->loop = ir_new_instruction(&r->b, IR_LOOP, 0, NULL, 0, IR_BOOL);
         to->loop->regions[0] = ir_new_region(r->b.function, to->loop);
     }
-    if (!to->common) to->common = arena_copy(r->optimiser->scratch, values, (size_t)count * sizeof *values);
+    if (!to->common)
+        to->common = arena_copy(r->optimiser->scratch, values, (size_t)count * ITEM_SIZE(values));
     for (int i = 0; i < count; i++)
         if (!ir_is_same(to->common[i], values[i])) to->common[i] = NULL;
     ir_break(&r->b, to->loop, count, values);

@@ -8,6 +8,7 @@
 
 #include <math.h>
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name. */
 #define MATH(function) _Generic((T)0, float : function##f, default : function)
 /* As <, but -0 is below +0. */
 #define IS_BELOW(x, y) ((x) < (y) || ((x) == (y) && signbit(x) && !signbit(y)))

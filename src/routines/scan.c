@@ -35,7 +35,7 @@ static int choose_width(const scan_tiling *tiling) {
     int width = 1;
     while (width < smaller(tiling->columns, LEAST_WIDE)) width *= 2;
     while (!tiling->is_narrow && width < tiling->threads &&
-           tiling->threads / (2 * width) * tiling->depth >= tiling->rows)
+           tiling->threads / (2L * width) * tiling->depth >= tiling->rows)
         width *= 2;
     return width;
 }

@@ -97,7 +97,7 @@ static radix_tiling choose_tiling(const sort_job *job) {
     radix_tiling made = {.count_bytes = job->length <= LONGEST_NARROW_ROW ? 4 : 8};
     int64_t item_bytes = larger(job->bytes, 4) + (job->gives_positions ? made.count_bytes : 0);
     made.items = (int)smaller(RANKED_BYTES / item_bytes, MOST_RANKED_ITEMS);
-    made.tiles_per_row = divide_up(job->length, USUAL_THREADS * made.items);
+    made.tiles_per_row = divide_up(job->length, (int64_t)USUAL_THREADS * made.items);
     made.first_ticket = job->rows * job->bytes * RADIX;
     made.first_report = made.first_ticket + RADIX;
     made.word_count = made.first_report + job->rows * made.tiles_per_row * RADIX;
@@ -117,9 +117,9 @@ static void plan_counting(sort_job job, const radix_tiling *tiling, bool copies,
                  (routine_kernel){
                      "sort_count", "sort_clear", ARGUMENTS(writes(tiling->words), number(tiling->word_count)),
                      .groups = divide_up(tiling->word_count, USUAL_THREADS), .group_size = USUAL_THREADS});
-    int64_t groups = job.planning->abilities->processor_count * COUNTING_GROUPS_PER_PROCESSOR;
+    int64_t groups = (int64_t)job.planning->abilities->processor_count * COUNTING_GROUPS_PER_PROCESSOR;
     int64_t share = smaller(divide_up(job.rows * job.length, groups), LONGEST_NARROW_ROW);
-    int64_t piece_length = round_up(share, USUAL_THREADS * COUNTED_ITEMS);
+    int64_t piece_length = round_up(share, (int64_t)USUAL_THREADS * COUNTED_ITEMS);
     int64_t pieces_per_row = divide_up(job.length, piece_length);
     add_number(&job, "COPIES", copies);
     launch_tiles(job, COUNTED_ITEMS,

@@ -73,7 +73,7 @@ static bool runs_crosswise(const mapper *map, const stream_of_data *tested, cons
            tested->stride < 32 && (load->depends & stored->depends) && !(load->depends & ~axes) &&
            load->index->depth == 0 && is_true(load->operands[GUARD_OPERAND]) &&
            /* A smaller matrix would leave most of its tile's threads idle, and stays in cache anyway. */
-           tested->nearest->extent * stored->extent >= 4 * GROUP_SIZE;
+           tested->nearest->extent * stored->extent >= 4L * GROUP_SIZE;
 }
 
 /* Lists the crosswise loads of one axis, and returns that axis. */
@@ -108,7 +108,7 @@ static void map_tiles(mapper *map, axis_list axes, const variable *stored, const
     axis_list across = take_axis(&axes, stored), down = take_axis(&axes, loaded);
     int elements = clamped(
         smaller(power_of_two_above(TILE_BYTES / bytes + 1) / 2, (int64_t)GROUP_SIZE * affordable_copies(map)),
-        2 * GROUP_SIZE, TILE_ELEMENTS);
+        2L * GROUP_SIZE, TILE_ELEMENTS);
     int down_side = (int)smaller(power_of_two_above(loaded->extent), elements >= 64 * 64 ? 64 : 32);
     int across_side = (int)smaller(power_of_two_above(stored->extent), elements / down_side);
     down_side = elements / across_side;

@@ -40,7 +40,7 @@ static bool is_row_kept(const mapper *map, int row_points) {
     int most =
         has_several_stages(map->kernel)
             ? (int)larger(kept_elements(map) * 5 / 4, smaller(affordable_copies(map), MOST_KEPT_ELEMENTS))
-            : (int)smaller(affordable_copies(map), 8 * columns->vector);
+            : (int)smaller(affordable_copies(map), 8L * columns->vector);
     return column_turns(columns) == 1 || column_turns(columns) * columns->vector * row_points <= most;
 }
 
@@ -58,7 +58,7 @@ static void map_column_loop(mapper *map, int64_t groups, int row_points, bool ca
     columns->unroll = (int)smaller(unroll, power_of_two_above(turns));
     int64_t steps = divide_up(turns, columns->unroll);
     bool is_device_idle = groups < processors * (has_several_stages(map->kernel) ? 1 : 8);
-    if (can_split && is_device_idle && turns * columns->vector >= 2 * LEAST_SPLIT_ELEMENTS)
+    if (can_split && is_device_idle && turns * columns->vector >= 2L * LEAST_SPLIT_ELEMENTS)
         columns->groups = smaller(
             smaller(divide_up(processors * SPLIT_GROUPS_PER_PROCESSOR, groups),
                     turns * columns->vector / LEAST_SPLIT_ELEMENTS),
@@ -115,7 +115,7 @@ static void map_along_rows(mapper *map, const axis_list *rows, bool can_split) {
     int most_lanes = clamped(power_of_two_above(size_of(&columns->axes)) / 8, 1, threads),
         row_lanes = threads;
     bool will_split = can_split && !has_several_stages(map->kernel) &&
-                      size_of(&columns->axes) >= 4 * LEAST_COLUMNS_PER_SPLIT;
+                      size_of(&columns->axes) >= 4L * LEAST_COLUMNS_PER_SPLIT;
     int least_lanes = will_split ? (int)larger(64, ROW_SEGMENT / vector) : 32;
     while (threads / row_lanes < most_lanes &&
            (row_lanes / 2 >= row_threads ||
@@ -147,7 +147,7 @@ static void unroll_small_rows(mapper *map) {
  * groups fit on a processor for one's loads to overlap another's arithmetic. */
 static int register_budget(const mapper *map) {
     const draft *kernel = map->kernel;
-    if (!has_several_stages(kernel) || map->data.cost > 4 * HEAVY_BODY) return 0;
+    if (!has_several_stages(kernel) || map->data.cost > 4L * HEAVY_BODY) return 0;
     int64_t points = size_of_set(&kernel->logical.indices,
                                  variables_of_kind(&kernel->logical.indices, VARIABLE_UNROLLED)),
             kept = 0;

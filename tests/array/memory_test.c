@@ -103,7 +103,7 @@ TEST_ON_EVERY_DEVICE(a_value_larger_than_its_inputs_is_never_stored_for_a_second
     kiln_stats before = start_counting();
     EXPECT_VALUES(kiln_max(cube, KILN_ALL_AXES), 199);
     EXPECT_VALUES(kiln_min(cube, KILN_ALL_AXES), 0);
-    EXPECT(peak_growth(before) < 200 * 200);
+    EXPECT(peak_growth(before) < 200L * 200);
 }
 
 TEST_ON_EVERY_DEVICE(a_long_reduction_runs_once) {
@@ -125,7 +125,7 @@ TEST_ON_EVERY_DEVICE(unread_summaries_of_old_states_do_not_pile_up) {
         total = next;
         EXPECT_OK(kiln_exec("u += 1", u));
     }
-    EXPECT(peak_growth(before) <= 7 * BYTES);
+    EXPECT(peak_growth(before) <= 7L * BYTES);
     EXPECT_VALUES(kiln_slice(total, ":2"), 435, 465);
 }
 

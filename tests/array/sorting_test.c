@@ -1,4 +1,5 @@
 /* What only C sees of the sorting family. Values are compared with NumPy in python/cases/sorting.py. */
+#include "base/common.h"
 #include "support/test.h"
 
 static kiln_array *sample(void) {
@@ -42,7 +43,7 @@ TEST(an_error_passes_through_each_function) {
                              kiln_median(bad, KILN_ALL_AXES),
                              kiln_quantile(bad, 0.5, KILN_ALL_AXES),
                              kiln_nanquantile(sample(), bad, KILN_ALL_AXES)};
-    for (size_t i = 0; i < sizeof results / sizeof *results; i++)
+    for (size_t i = 0; i < COUNT_OF(results); i++)
         EXPECT_ERROR(kiln_check(results[i]), KILN_ERROR_AXIS, "kiln_sort");
 }
 

@@ -46,7 +46,7 @@ static void run_and_collect(void) {
     if (child == 0) {
         dup2(fileno(output), STDOUT_FILENO);
         run_body();
-        fflush(stdout);
+        (void)fflush(stdout);
         _exit(0);
     }
     int status = -1;
@@ -54,7 +54,7 @@ static void run_and_collect(void) {
     char said[4096];
     rewind(output);
     said[fread(said, 1, sizeof said - 1, output)] = '\0';
-    fclose(output);
+    (void)fclose(output);
     nftw(given.scratch, remove_file, 8, FTW_DEPTH | FTW_PHYS);
     EXPECT_THAT(status == 0 && !*said, "status %d\n%s", status, said);
 }

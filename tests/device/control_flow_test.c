@@ -22,7 +22,7 @@ static statement *invent(arena *memory, int depth, int loops) {
     statement *first = NULL;
     for (uint32_t count = depth ? random_below(4) : 6; count > 0; count--) {
         statement *s = NEW(memory, statement);
-        *s = (statement){random_below(RETURN + 1), random_below(VARIABLES), random_below(VARIABLES),
+        *s = (statement){random_below(RETURN + 1), (int)random_below(VARIABLES), (int)random_below(VARIABLES),
                          random_below(1 << 30), .next = first};
         bool nests = s->kind == BRANCH || s->kind == LOOP;
         if ((nests && depth == MAX_DEPTH) || (s->kind == RETURN && depth < 2)) s->kind = MIX;

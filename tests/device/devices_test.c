@@ -200,7 +200,7 @@ TEST_IN_CHILD(threads_that_want_one_kernel_compile_it_once_and_all_launch_it) {
         EXPECT(!pthread_create(&threads[i], NULL, launch_repeatedly, b->function));
     for (int i = 0; i < LAUNCHERS; i++) EXPECT(!pthread_join(threads[i], &outcome) && outcome);
     EXPECT(fetch(out, &total) == KILN_OK && total == 8 * LAUNCHERS * LAUNCHES);
-    EXPECT(kiln_get_stats().compilations == 1 && kiln_get_stats().launches == LAUNCHERS * LAUNCHES);
+    EXPECT(kiln_get_stats().compilations == 1 && kiln_get_stats().launches == (uint64_t)LAUNCHERS * LAUNCHES);
 }
 
 /* ---- Forks ---- */
@@ -280,9 +280,9 @@ TEST_IN_CHILD(small_blocks_share_slabs_without_overlap_and_count_as_asked_for) {
         for (size_t j = 0; j < i; j++)
             EXPECT(at + 2 * i <= buffer_address(blocks[j]) || at > buffer_address(blocks[j]) + 2 * j - 1);
     }
-    EXPECT(gpu.allocations < 8 && kiln_get_stats().bytes_in_use == COUNT * (COUNT - 1));
+    EXPECT(gpu.allocations < 8 && kiln_get_stats().bytes_in_use == COUNT * (COUNT - 1UL));
     for (size_t i = 0; i < COUNT; i++) free_buffer(blocks[i]);
-    EXPECT(kiln_get_stats().bytes_in_use == 0 && kiln_get_stats().peak_bytes == COUNT * (COUNT - 1));
+    EXPECT(kiln_get_stats().bytes_in_use == 0 && kiln_get_stats().peak_bytes == COUNT * (COUNT - 1UL));
     kiln_reset_peak_bytes();
     EXPECT(kiln_get_stats().peak_bytes == 0);
 }

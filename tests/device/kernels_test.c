@@ -28,7 +28,7 @@ static uint32_t subgroup_width(void) {
 
 TEST_ON_EVERY_DEVICE(threads_know_their_place_on_all_three_axes) {
     sketch("places");
-    ir_buffer *out = output(5 * 3 * 4 * 2 * 3 * 2);
+    ir_buffer *out = output(5L * 3 * 4 * 2 * 3 * 2);
     ir_value *place = U32(0);
     for (int axis = 2; axis >= 0; axis--)
         place = OP(ADD, OP(MULTIPLY, place, ir_thread_query(b, IR_GROUP_COUNT, axis)),
@@ -52,7 +52,7 @@ TEST_ON_EVERY_DEVICE(a_false_predicate_loads_zero_and_stores_nothing) {
 
 TEST_ON_EVERY_DEVICE(wide_accesses_move_consecutive_elements_from_a_negative_index) {
     sketch("wide");
-    ir_buffer *in = counting(4 * ALL), *out = output(4 * ALL), *end = alias("end", in, 16 * ALL);
+    ir_buffer *in = counting(4L * ALL), *out = output(4L * ALL), *end = alias("end", in, 16L * ALL);
     ir_value *first = OP(MULTIPLY, GLOBAL_ID, U32(4));
     ir_value **v = ir_load(b, (ir_access){end, IR_U32, 4, .offset = -4},
                            ir_unary(b, IR_NEGATE, ir_convert(b, IR_I32, first)), NULL);
@@ -99,7 +99,7 @@ TEST_ON_EVERY_DEVICE(a_call_has_its_own_private_memory_and_returns_early) {
     static const uint32_t table[] = {2, 3, 5};
     primes->data = table;
     WHEN(OP(LESS, x, U32(3))) ir_return(b, 1, VALUES(LOAD(primes, x)));
-    for (int k = 0; k < 5; k++) STORE(squares, U32(k), OP(ADD, x, U32(k * k)));
+    for (int k = 0; k < 5; k++) STORE(squares, U32(k), OP(ADD, x, U32((int64_t)k * k)));
     ir_return(b, 1, VALUES(LOAD(squares, OP(REMAINDER, x, U32(5)))));
     *b = caller;
     ir_buffer *out = output(ALL);
@@ -111,7 +111,7 @@ TEST_ON_EVERY_DEVICE(a_call_has_its_own_private_memory_and_returns_early) {
 
 TEST_ON_EVERY_DEVICE(a_barrier_passes_shared_memory_between_the_threads_that_have_not_returned) {
     sketch("reverse");
-    ir_buffer *out = output(ALL), *fixed = shared("fixed", 4 * 150), *sized = shared("sized", 0);
+    ir_buffer *out = output(ALL), *fixed = shared("fixed", 4L * 150), *sized = shared("sized", 0);
     ir_instruction *branch = ir_begin_if(b, OP(LESS, LOCAL_ID, U32(150)), false);
     STORE(fixed, LOCAL_ID, GLOBAL_ID);
     STORE(sized, LOCAL_ID, U32(1000));
@@ -137,11 +137,11 @@ static uint32_t shuffled(ir_shuffle_kind kind, uint32_t thread, uint32_t width) 
 
 TEST_ON_EVERY_DEVICE(shuffles_stay_within_the_subgroup) {
     sketch("shuffles");
-    ir_buffer *out = output(4 * 128);
+    ir_buffer *out = output(4L * 128);
     for (ir_shuffle_kind kind = 0; kind < 4; kind++) {
         ir_value *wide =
             ir_shuffle(b, kind, ir_convert(b, IR_F64, LOCAL_ID), U32(kind == IR_SHUFFLE_INDEX ? 37 : 5));
-        STORE(out, OP(ADD, LOCAL_ID, U32(128 * kind)), ir_convert(b, IR_U32, wide));
+        STORE(out, OP(ADD, LOCAL_ID, U32(128L * kind)), ir_convert(b, IR_U32, wide));
     }
     EXPECT_OK(run(1, 128));
     EXPECT_EACH(out, 4 * 128, shuffled(i / 128, i % 128, subgroup_width()));

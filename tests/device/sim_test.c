@@ -23,7 +23,7 @@ static void keep(ir_value *value) { STORE(global("kept", sizeof zeros, NULL), GL
 
 TEST(a_write_out_of_bounds_is_skipped_and_reported_once_with_its_place) {
     sketch_on_sim("overrun");
-    ir_buffer *out = global("out", 40 * 4, zeros);
+    ir_buffer *out = global("out", 40L * 4, zeros);
     b->position = &(ir_position){"demo.c", "out[i] = 1", 7, 5};
     STORE(out, GLOBAL_ID, U32(1));
     EXPECT_OK(launch_sketch((launch_extents){{2, 1, 1}, {32, 1, 1}, 0}));

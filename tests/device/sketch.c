@@ -102,13 +102,13 @@ static const test_case *child_test;
 static void fork_and_judge(void) {
     FILE *output = tmpfile();
     EXPECT(output);
-    fflush(stdout);
+    (void)fflush(stdout);
     pid_t child = fork();
     if (child == 0) {
         dup2(fileno(output), STDOUT_FILENO);
         alarm(60);
         child_test->body();
-        fflush(stdout);
+        (void)fflush(stdout);
         _exit(0);
     }
     int status = -1;
@@ -116,7 +116,7 @@ static void fork_and_judge(void) {
     char printed[4096] = "";
     rewind(output);
     size_t length = fread(printed, 1, sizeof printed - 1, output);
-    fclose(output);
+    (void)fclose(output);
     EXPECT_THAT(status == 0 && length == 0, "the child's status is %d, and it says:\n%s", status, printed);
 }
 

@@ -108,7 +108,7 @@ uint64_t hard_value(ir_type type, int number) {
     uint64_t bits = low_bits(type, scrambled((uint64_t)number)), choice = scrambled(bits) >> 8;
     if (ir_type_size(type) < 4 || number % 8 == 0) return bits;
     if (ir_is_integer(type)) {
-        bits = bits >> choice / 12 % (8 * (unsigned)ir_type_size(type)) | 1;
+        bits = bits >> choice / 12 % (8UL * (unsigned)ir_type_size(type)) | 1;
         bits = near_a_tie(bits, 63 - __builtin_clzll(bits), choice);
         return low_bits(type, number % 2 ? -bits : bits);
     }

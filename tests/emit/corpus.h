@@ -79,7 +79,7 @@ uint64_t stored_cell(ir_type type, uint64_t bits);
 /* In these, `expression` gives the bits for thread `t`. */
 #define FILL_CELLS(s, cells, expression) \
     uint64_t *cells = new_cells(s);      \
-    for (int t = 0; t < (s)->threads; t++) cells[t] = (uint64_t)(expression)
+    for (int t = 0; t < (s)->threads; t++) (cells)[t] = (uint64_t)(expression)
 #define GIVEN(s, name, type, expression)    \
     FILL_CELLS(s, name##_bits, expression); \
     known name = load_input(s, type, name##_bits)

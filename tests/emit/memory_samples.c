@@ -38,7 +38,7 @@ static void expect_rows(sample *s, const char *label, ir_access access, ir_value
     for (int t = 0; t < s->threads; t++)
         for (int i = 0; i < access.count && (int)rows[t] != -2; i++) {
             uint64_t bits = (int)rows[t] == -1 ? 0 : row_element(access.type, (int)rows[t], i);
-            memcpy((char *)&s->expected.items[first + 2 * t] + i * size, &bits, (size_t)size);
+            memcpy((char *)&s->expected.items[first + 2 * t] + (size_t)i * size, &bits, (size_t)size);
         }
     access.buffer = s->output_buffer;
     access.offset = first * (8 / size);

@@ -89,6 +89,7 @@ static void build_conversions(sample *s, ir_type from) {
               t % 3 == 0 ? x.bits[t] : other);
 }
 
+/* NOLINTNEXTLINE(misc-redundant-expression): the two sets overlap. */
 const sample_family arithmetic_samples = {"arithmetic", build_arithmetic, NUMBERS | BITWISE};
 const sample_family division_samples = {"division", build_division, INTEGERS};
 const sample_family conversion_samples = {"conversions", build_conversions, ALL_TYPES};

@@ -9,6 +9,7 @@
 #pragma GCC diagnostic ignored "-Wimplicit-fallthrough"
 #pragma GCC diagnostic ignored "-Wparentheses"
 
+/* NOLINTBEGIN: these texts are odd C on purpose. */
 /* clang-format off */
 TEST_AGAINST_HOST(integers_promote_and_convert_as_in_c, integers,
     static uint64_t integers(uint64_t a, uint64_t b) {
@@ -255,3 +256,4 @@ TEST_AGAINST_HOST(half_floats_are_stored_narrow_and_computed_wide, halves,
 #else
 TEST(half_floats_are_stored_narrow_and_computed_wide) { SKIP("the host compiler has no _Float16"); }
 #endif
+/* NOLINTEND */

@@ -21,6 +21,7 @@ static bool empty_the_cache(void) {
 static FILE *start(const char *program) {
     char command[PATH_MAX + 64];
     snprintf(command, sizeof command, "KILN_DEVICE=%s '%s'", test_device(), program);
+    /* NOLINTNEXTLINE(cert-env33-c): it runs a program of this build. */
     return popen(command, "r");
 }
 

@@ -96,7 +96,7 @@ TEST_ON_EVERY_DEVICE(a_kernel_may_read_more_arrays_and_numbers_than_fit_in_its_p
     for (int width = 1; width < COUNT; width *= 2)
         for (int k = 0; k + width < COUNT; k += 2 * width) scaled[k] = kiln_add(scaled[k], scaled[k + width]);
     EXPECT_INTEGERS(scaled[0], 114088450, 114088450, 114088450);
-    EXPECT_INTEGERS(kiln_sum(kiln_concat(COUNT, views, 0), KILN_ALL_AXES), 3 * 244650);
+    EXPECT_INTEGERS(kiln_sum(kiln_concat(COUNT, views, 0), KILN_ALL_AXES), 3L * 244650);
 
     /* A complex number takes twice the room. */
     sum = kiln_zeros(KILN_SHAPE(3), KILN_C128);

@@ -20,6 +20,7 @@ static bool use_decimal_comma(void) {
     const char *command =
         "mkdir -p '" LOCALES "' && localedef -c '" LOCALES "/comma' >/dev/null 2>&1 <<END\n"
         "LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \".\"\ngrouping 3\nEND LC_NUMERIC\nEND\n";
+    /* NOLINTNEXTLINE(cert-env33-c): a fixed command. */
     return system(command) != -1 && setenv("LOCPATH", LOCALES, 1) == 0 && setlocale(LC_NUMERIC, "comma") &&
            has_decimal_comma();
 }
@@ -28,7 +29,7 @@ static bool is_explained_alike_in_c(const char *form) {
     char *descriptions[2] = {0};
     for (int in_c = 0; in_c < 2; in_c++) {
         KILN_SCOPE;
-        if (in_c) setlocale(LC_ALL, "C");
+        if (in_c) (void)setlocale(LC_ALL, "C");
         kiln_array *a = value_of("erf(arange(1234567) * 1.25) + exp(arange(1234567, dtype=float32))");
         if (kiln_explain(1, &a, form, "sm_80", &descriptions[in_c]) != KILN_OK) break;
     }

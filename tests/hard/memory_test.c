@@ -95,7 +95,7 @@ TEST_ON_EVERY_DEVICE(an_assignment_between_views_with_strides_of_mixed_signs_rea
         for (int i = 0; i < ROWS * COLUMNS; i++)
             expected[position_in(layout_of(to), i)] = position_in(layout_of(from), i) + 100;
         EXPECT_OK(kiln_assign(view_of(square, to), kiln_add(view_of(square, from), 100)));
-        EXPECT_THAT(has_integers(square, SIDE * SIDE, expected), "turn %d", turn);
+        EXPECT_THAT(has_integers(square, (size_t)SIDE * SIDE, expected), "turn %d", turn);
         turn++;
     }
 }

@@ -16,7 +16,7 @@ kiln_array *value_of(const char *format, ...) {
 
 static bool is_same_real(const void *found, const void *expected, size_t i) {
     double a = ((const double *)found)[i], b = ((const double *)expected)[i];
-    if (memcmp(&a, &b, sizeof a) == 0 || (isnan(a) && isnan(b))) return true;
+    if ((a == b && !signbit(a) == !signbit(b)) || (isnan(a) && isnan(b))) return true;
     printf("  element %zu is %.17g, not %.17g\n", i, a, b);
     return false;
 }

@@ -21,8 +21,10 @@ bool has_integers(kiln_array *a, size_t count, const int64_t *expected);
 #define EXPECT_INTEGERS(a, ...) EXPECT_THAT(has_integers(a, LIST_OF(int64_t, __VA_ARGS__)), "%s", #a)
 
 /* `name` is the name of each type in a run of kiln_dtype. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is a name. */
 #define FOR_TYPES(name, first, last)                           \
     for (kiln_dtype dtype = (first); dtype <= (last); dtype++) \
         for (const char *name = kiln_dtype_name(dtype); name; name = NULL)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -29,7 +29,8 @@ TEST(a_wrap_reads_and_writes_only_the_elements_that_its_strides_pick) {
     EXPECT(kiln_strides(a, strides) == KILN_OK && strides[0] == 1 && strides[1] == -4);
     EXPECT_OK(kiln_assign(a, kiln_mul(kiln_matrix_transpose(a), 10)));
     EXPECT(kiln_data(a) == &data[6] && kiln_data(kiln_slice(a, "1, 1:")) == &data[3]);
-    EXPECT(!memcmp(data, (float[]){0, 1, 70, 30, 4, 5, 60, 20}, sizeof data));
+    const float expected[] = {0, 1, 70, 30, 4, 5, 60, 20};
+    for (int i = 0; i < 8; i++) EXPECT(data[i] == expected[i]);
 }
 
 TEST(an_expression_keeps_its_value_once_kiln_data_has_been_called) {

@@ -25,6 +25,6 @@ TEST(a_number_has_the_fewest_digits_that_identify_it_in_its_type) {
 TEST(the_decimal_point_ignores_the_locale) {
     if (!setlocale(LC_ALL, "fr_FR.UTF-8")) SKIP("the locale fr_FR.UTF-8 is not installed");
     bool is_right = is_written(1234.5, KILN_F64, "1234.5") && is_written(1.25e-7, KILN_F32, "1.25e-07");
-    setlocale(LC_ALL, "C");
+    (void)setlocale(LC_ALL, "C");
     EXPECT(is_right);
 }

@@ -26,7 +26,7 @@ TEST(printing_to_a_full_disk_is_an_error) {
     FILE *full = fopen("/dev/full", "w");
     if (!full) SKIP("there is no /dev/full");
     kiln_status status = kiln_print(kiln_expr("1"), full);
-    fclose(full);
+    (void)fclose(full);
     EXPECT_ERROR(status, KILN_ERROR_FILE, "No space left");
 }
 

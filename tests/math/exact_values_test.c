@@ -6,7 +6,7 @@
 #include <math.h>
 
 #define INF INFINITY
-#define EACH(row, table) for (size_t row = 0; row < sizeof table / sizeof *table; row++)
+#define EACH(row, table) for (size_t row = 0; (row) < sizeof(table) / sizeof *(table); (row)++)
 
 static void expect_real(const real_function *function, double a, double b, double expected) {
     for (int bits = 32; bits <= 64; bits += 32) {
@@ -58,12 +58,13 @@ TEST(nextafter_matches_the_host) {
 }
 
 TEST(whole_powers_roots_and_logarithms_are_exact) {
-    for (double base = 2; base <= 300; base++) {
-        for (double exponent = 0, power = 1; power < 0x1p53; exponent++, power *= base) {
-            expect_real(&native_pow, base, exponent, power);
-            if (base == 2) expect_real(&native_exp2, exponent, 0, power);
-            if (base == 2) expect_real(&native_log2, power, 0, exponent);
-            if (base == 10) expect_real(&native_log10, power, 0, exponent);
+    for (int base = 2; base <= 300; base++) {
+        for (int64_t exponent = 0, whole = 1; whole < INT64_C(1) << 53; exponent++, whole *= base) {
+            double power = (double)whole;
+            expect_real(&native_pow, base, (double)exponent, power);
+            if (base == 2) expect_real(&native_exp2, (double)exponent, 0, power);
+            if (base == 2) expect_real(&native_log2, power, 0, (double)exponent);
+            if (base == 10) expect_real(&native_log10, power, 0, (double)exponent);
         }
         expect_real(&native_cbrt, -base * base * base, 0, -base);
         expect_real(&native_pow, base * base, 0.5, base);
@@ -72,8 +73,11 @@ TEST(whole_powers_roots_and_logarithms_are_exact) {
 }
 
 TEST(gamma_gives_exact_factorials) {
-    for (double n = 1, factorial = 1; n <= 23; factorial *= n, n++)
+    double factorial = 1;
+    for (int n = 1; n <= 23; n++) {
         expect_real(&native_tgamma, n, 0, factorial);
+        factorial *= n;
+    }
 }
 
 TEST(integer_powers_wrap) {

@@ -35,9 +35,9 @@ TEST(a_uniform_number_is_the_top_bits_of_its_word) {
 /* Element `i` of a draw, put through its distribution function, which makes it uniform in [0, 1]. */
 typedef double (*quantile_of)(int bits, uint64_t i, double parameter);
 
-#define ELEMENT(name, bits, i)                                   \
-    (bits == 32 ? random_##name##_f32(SEED, 0, (i) / 4, (i) % 4) \
-                : random_##name##_f64(SEED, 0, (i) / 2, (i) % 2))
+#define ELEMENT(name, bits, i)                                     \
+    ((bits) == 32 ? random_##name##_f32(SEED, 0, (i) / 4, (i) % 4) \
+                  : random_##name##_f64(SEED, 0, (i) / 2, (i) % 2))
 
 static double uniform_quantile(int bits, uint64_t i, double unused) {
     return (void)unused, ELEMENT(uniform, bits, i);
@@ -53,8 +53,11 @@ static double exponential_quantile(int bits, uint64_t i, double unused) {
 /* The regularised incomplete gamma function: its series, or for a large shape Wilson and Hilferty's form. */
 static double gamma_distribution(double shape, double x) {
     if (shape > 500) return normal_distribution((cbrt(x / shape) - 1 + 1 / (9 * shape)) * 3 * sqrt(shape));
-    double sum = 0;
-    for (double term = 1, k = shape + 1; term > 1e-10 * sum; term *= x / k, k++) sum += term;
+    double sum = 0, term = 1;
+    for (int k = 1; term > 1e-10 * sum; k++) {
+        sum += term;
+        term *= x / (shape + k);
+    }
     return sum * exp(shape * log(x) - x - lgamma(shape + 1));
 }
 
@@ -78,9 +81,8 @@ static double poisson_quantile(int bits, uint64_t i, double mean) {
 static double below_quantile(int bits, uint64_t i, double bound) {
     uint64_t value = random_below_u64(SEED, (uint64_t)bits, i, (uint64_t)bound);
     if (value >= (uint64_t)bound) return NAN;
-    return ((double)(value % 3) +
-            within_step(i, (double)(value / 3), (double)(value / 3 + 1)) / (bound / 3)) /
-           3;
+    uint64_t third = value / 3;
+    return ((double)(value % 3) + within_step(i, (double)third, (double)(third + 1)) / (bound / 3)) / 3;
 }
 
 static int cell_of(double quantile, int cells) { return (int)fmin(quantile * cells, cells - 1); }
@@ -138,8 +140,8 @@ TEST(normal_numbers_in_f32_reach_beyond_six_sigma) {
     const uint64_t block = 2158564;
     double radius = sqrt(-2 * log((random_bits_u32(SEED, 0, block, 0) + 0.5) * 0x1p-32));
     EXPECT(radius > 6);
-    EXPECT(fabs(hypot(random_normal_f32(SEED, 0, block, 0), random_normal_f32(SEED, 0, block, 1)) - radius) <
-           2e-6);
+    double x = random_normal_f32(SEED, 0, block, 0), y = random_normal_f32(SEED, 0, block, 1);
+    EXPECT(fabs(hypot(x, y) - radius) < 2e-6);
 }
 
 TEST(parameters_outside_a_distribution_give_stated_values) {

@@ -45,8 +45,8 @@ static void compare_complex(const complex_function *native, public_function func
 }
 
 #define kiln_divide kiln_div
-#define PUBLIC_1(function) ((public_function){.unary = function})
-#define PUBLIC_2(function) ((public_function){.binary = function})
+#define PUBLIC_1(function) ((public_function){.unary = (function)})
+#define PUBLIC_2(function) ((public_function){.binary = (function)})
 
 #define REAL_TEST(name, count, ...)                                    \
     TEST_ON_EVERY_DEVICE(real_##name##_has_the_same_bits) {            \

@@ -18,8 +18,9 @@ typedef struct {
 
 static ir_value *index_in_row(ir_builder *b, ir_value *thread, int word, ir_type type) {
     int per_word = 8 / ir_type_size(type);
-    ir_value *start = ir_binary(b, IR_MULTIPLY, thread, ir_integer(b, IR_U32, ROW_LENGTH * per_word));
-    return ir_binary(b, IR_ADD, start, ir_integer(b, IR_U32, word * per_word));
+    ir_value *start =
+        ir_binary(b, IR_MULTIPLY, thread, ir_integer(b, IR_U32, (int64_t)ROW_LENGTH * per_word));
+    return ir_binary(b, IR_ADD, start, ir_integer(b, IR_U32, (int64_t)word * per_word));
 }
 
 static kiln_status compile_call(arena *memory, void *context) {
@@ -69,20 +70,20 @@ static kiln_status call_on_rows(const char *name) {
 
 /* `last` is the function's last argument, an expression in the thread's number `i`. Other arguments are
  * 64-bit integers, which the leading expressions give. */
-#define EXPECT_NATIVE_BITS(function, result_type, last_type, last, ...)                              \
-    do {                                                                                             \
-        static result_type expected[THREAD_COUNT];                                                   \
-        for (uint64_t i = 0; i < THREAD_COUNT; i++) {                                                \
-            const uint64_t leading[] = {__VA_ARGS__};                                                \
-            const last_type final = (last_type)(last);                                               \
-            memcpy(rows[i], leading, sizeof leading);                                                \
-            memcpy(rows[i] + sizeof leading / sizeof *leading, &final, sizeof final);                \
-            expected[i] = function(__VA_ARGS__, final);                                              \
-        }                                                                                            \
-        EXPECT_OK(call_on_rows(#function));                                                          \
-        for (int i = 0; i < THREAD_COUNT; i++)                                                       \
-            EXPECT_THAT(!memcmp(rows[i], &expected[i], sizeof *expected), "%s differs in thread %d", \
-                        #function, i);                                                               \
+#define EXPECT_NATIVE_BITS(function, result_type, last_type, last, ...)                 \
+    do {                                                                                \
+        static result_type expected[THREAD_COUNT];                                      \
+        for (uint64_t i = 0; i < THREAD_COUNT; i++) {                                   \
+            const uint64_t leading[] = {__VA_ARGS__};                                   \
+            const last_type final = (last_type)(last);                                  \
+            memcpy(rows[i], leading, sizeof leading);                                   \
+            memcpy(rows[i] + sizeof leading / sizeof *leading, &final, sizeof final);   \
+            expected[i] = function(__VA_ARGS__, final);                                 \
+        }                                                                               \
+        EXPECT_OK(call_on_rows(#function));                                             \
+        for (int i = 0; i < THREAD_COUNT; i++)                                          \
+            EXPECT_THAT(!memcmp(rows[i], (const char *)&expected[i], sizeof *expected), \
+                        "%s differs in thread %d", #function, i);                       \
     } while (0)
 
 #define SEED 0x299f31d0a4093822

@@ -56,8 +56,8 @@ void real_sample(const real_function *function, int bits, long index, double *a,
     uint64_t state = state_for(index);
     double reach = bits == 32 ? function->reach_f32 : function->reach_f64;
     bool special = index < SPECIAL_PAIR_COUNT;
-    *a =
-        rounded_to(bits, special ? special_value(bits, index % SPECIAL_COUNT) : operand(&state, bits, reach));
+    *a = rounded_to(bits,
+                    special ? special_value(bits, (int)index % SPECIAL_COUNT) : operand(&state, bits, reach));
     *b = special ? special_value(bits, (int)index / SPECIAL_COUNT) : operand(&state, bits, reach);
     /* Most powers overflow or underflow. The hardest are those that nearly do. */
     if (!special && function == &native_pow && index % 4 != 0) {
@@ -84,7 +84,7 @@ void complex_sample(const complex_function *function, int bits, long index, comp
     *a = complex_operand(&state, bits);
     *b = complex_operand(&state, bits);
     if (index < SPECIAL_PAIR_COUNT) {
-        *a = (complex_f64){special_value(bits, index % SPECIAL_COUNT),
+        *a = (complex_f64){special_value(bits, (int)index % SPECIAL_COUNT),
                            special_value(bits, (int)index / SPECIAL_COUNT)};
         b->x = special_value(bits, (int)(next_bits(&state) % SPECIAL_COUNT));
         b->y = special_value(bits, (int)(next_bits(&state) % SPECIAL_COUNT));

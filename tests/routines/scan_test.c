@@ -65,7 +65,7 @@ TEST_ON_EVERY_DEVICE(earlier_axes_are_summed_whatever_the_number_of_columns) {
 
 /* With 32 columns, 8 tiles of 328 rows make a block, and these have more than 8 blocks. */
 TEST_ON_EVERY_DEVICE(totals_of_blocks_of_blocks_reach_later_tiles) {
-    expect_sums(1, 75 * 328, 32, KILN_U32);
+    expect_sums(1, 75L * 328, 32, KILN_U32);
     expect_sums(2, 37 * 328 + 9, 32, KILN_U32);
 }
 
@@ -92,7 +92,7 @@ TEST_ON_EVERY_DEVICE(a_function_that_does_not_commute_gets_its_operands_in_order
     const ir_function *function;
     EXPECT_OK(front_parse(&memory, &(front_source){.name = "compose", .text = QUOTED(COMPOSITION)}, &module));
     EXPECT_OK(front_function(module, "compose", &function));
-    expect_scan(scan_by(function, random_elements(KILN_SHAPE(1, 35 * TILE, 1))), compose);
+    expect_scan(scan_by(function, random_elements(KILN_SHAPE(1, 35L * TILE, 1))), compose);
     expect_scan(scan_by(function, random_elements(KILN_SHAPE(2, 2900, 33))), compose);
 }
 

@@ -38,9 +38,9 @@ static bool run_assembler(const char *program, const char *ptx, const target_des
         rewind(output);
         append_bytes(messages, said, fread(said, 1, sizeof said, output));
     }
-    if (input) fclose(input);
-    if (cubin) fclose(cubin);
-    if (output) fclose(output);
+    if (input) (void)fclose(input);
+    if (cubin) (void)fclose(cubin);
+    if (output) (void)fclose(output);
     return assembled;
 }
 

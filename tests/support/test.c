@@ -36,7 +36,7 @@ void run_labelled(const test_case *test, const char *label) {
     if (label) printf(" [%s]", label);
     if (skip_reason) printf(": %s", skip_reason);
     printf("\n");
-    fflush(stdout);
+    (void)fflush(stdout);
     ++*(current_failed ? &failed : skip_reason ? &skipped : &passed);
 }
 

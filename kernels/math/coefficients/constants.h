@@ -5,17 +5,17 @@
 
 #if PRECISION == 32
 #define PI_HIGH 0x1.921fb6p1f
-#define PI_LOW -0x1.777a5cp-24f
+#define PI_LOW (-0x1.777a5cp-24f)
 #define LN2_HIGH 0x1.62e43p-1f
-#define LN2_LOW -0x1.05c61p-29f
+#define LN2_LOW (-0x1.05c61p-29f)
 #define LOG2_E_HIGH 0x1.715476p0f
 #define LOG2_E_LOW 0x1.4ae0cp-26f
 #define LOG10_E_HIGH 0x1.bcb7b2p-2f
-#define LOG10_E_LOW -0x1.5b235ep-27f
+#define LOG10_E_LOW (-0x1.5b235ep-27f)
 #define LOG10_2_HIGH 0x1.344p-2f
 #define LOG10_2_LOW 0x1.3509f8p-18f
 #define THIRD_HIGH 0x1.555556p-2f
-#define THIRD_LOW -0x1.555556p-27f
+#define THIRD_LOW (-0x1.555556p-27f)
 #define SQRT_HALF 0x1.6a09e6p-1f
 
 #else

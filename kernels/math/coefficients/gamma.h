@@ -9,7 +9,7 @@
 #define INVERSE_PI_HIGH 0x1.45f306p-2f
 #define INVERSE_PI_LOW 0x1.b9391p-27f
 #define STIRLING_CONSTANT_HIGH 0x1.acfe3ap-2f
-#define STIRLING_CONSTANT_LOW -0x1.e6d052p-27f
+#define STIRLING_CONSTANT_LOW (-0x1.e6d052p-27f)
 
 /* (lgamma(2 + x) - slope x) / x^2. Weighted error below 2^-27. */
 static inline real lgamma_polynomial(real x) {
@@ -35,7 +35,7 @@ static inline real stirling_polynomial(real x) {
 #define LGAMMA_SLOPE_HIGH 0x1.b0ee6072093cep-2
 #define LGAMMA_SLOPE_LOW 0x1.6cb90701fbfabp-58
 #define INVERSE_PI_HIGH 0x1.45f306dc9c883p-2
-#define INVERSE_PI_LOW -0x1.6b01ec5417056p-56
+#define INVERSE_PI_LOW (-0x1.6b01ec5417056p-56)
 #define STIRLING_CONSTANT_HIGH 0x1.acfe390c97d69p-2
 #define STIRLING_CONSTANT_LOW 0x1.3494bc9001442p-56
 

@@ -25,7 +25,7 @@ static bool file_starts_with(const char *folder, const char *name, const char *s
     FILE *file = fopen(path, "re");
     if (!file) return false;
     bool matches = fgets(line, sizeof line, file) && !strncmp(line, start, strlen(start));
-    fclose(file);
+    (void)fclose(file);
     return matches;
 }
 

@@ -92,9 +92,11 @@ enum { CUDA_MEMORY_OF_DEVICE = 2 };
 /* clang-format on */
 
 /* A function's symbol is kept beside it, for the message if it fails. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of a declaration. */
 #define CUDA_AS_FIELD(field, symbol, version, parameters) \
     cuda_result(*field) parameters;                       \
     const char *field##_symbol;
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 typedef struct {
     driver_discovery discovery; /* With what trying the candidates showed. */

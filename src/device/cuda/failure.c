@@ -7,10 +7,10 @@
 #define REPORT_IT \
     "This is a fault in Kiln or in the driver, not in your program. Please report it with this message."
 #define RESTART "The GPU is unusable until the process restarts. "
-#define FIND_BAD_ACCESS                                                                                     \
-    RESTART                                                                                                 \
-        "Check that wrapped device memory is as large as was declared and has not been freed, or run with " \
-        "KILN_DEVICE=sim to find the access."
+#define FIND_BAD_ACCESS                                                                                 \
+    RESTART                                                                                             \
+    "Check that wrapped device memory is as large as was declared and has not been freed, or run with " \
+    "KILN_DEVICE=sim to find the access."
 
 typedef struct {
     cuda_result code;

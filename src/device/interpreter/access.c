@@ -80,7 +80,7 @@ static void load_lanes(const machine *m, const pack_access *a, uint32_t lanes) {
         char *values = data_of(m, a, element);
         WITH_SIZE(a->size, transfer_element(a, values, element, lanes, SIZE, false));
         if (a->site->access.type == IR_BOOL)
-            for (int lane = 0; lane < PACK_LANES; lane++) values[lane] = values[lane] != 0;
+            for (int lane = 0; lane < PACK_LANES; lane++) values[lane] = (char)(values[lane] != 0);
     }
 }
 
@@ -101,7 +101,8 @@ static uint64_t combine(const ir_access *access, uint64_t old, uint64_t value, u
 /* Truly atomic, since a launch on another stream may share the element. */
 #define UPDATE_ATOMICALLY(type)                                                                          \
     do {                                                                                                 \
-        type *element = (type *)address_of(a, lane), old = __atomic_load_n(element, __ATOMIC_RELAXED);   \
+        __typeof__(type) *element = (type *)address_of(a, lane),                                         \
+                         old = __atomic_load_n(element, __ATOMIC_RELAXED);                               \
         while (!__atomic_compare_exchange_n(                                                             \
             element, &old, (type)combine(access, old, ((type *)values)[lane], ((type *)expected)[lane]), \
             false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {                                                \
@@ -138,7 +139,8 @@ static void access_watched_lanes(const machine *m, const pack_access *a, uint32_
     FOR_EACH_BIT(lane, lanes) {
         char stored[16], *address = address_of(a, lane);
         for (int element = 0; site->op == IR_STORE && element < site->access.count; element++)
-            WITH_SIZE(a->size, memcpy(stored + element * SIZE, data_of(m, a, element) + lane * SIZE, SIZE));
+            WITH_SIZE(a->size, memcpy(stored + (size_t)element * SIZE,
+                                      data_of(m, a, element) + (size_t)lane * SIZE, SIZE));
         int thread = a->pack * PACK_LANES + (int)lane;
         if (!m->watching->allows(m->watching, site, thread, a->indices[lane], address, stored)) continue;
         if (site->op == IR_STORE)

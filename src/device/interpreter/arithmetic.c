@@ -30,7 +30,7 @@
 #define NAME_TYPES(type, unsigned_type, bits)        \
     typedef type T __attribute__((unused));          \
     typedef unsigned_type U __attribute__((unused)); \
-    enum { BITS = bits }
+    enum { BITS = (bits) }
 
 #define AS_LOOP(op, count, result, tag, type, unsigned_type, bits, expression)                               \
     DEFINE_LOOP(op##_##tag, RESULT_##result(type), type, type, count, NAME_TYPES(type, unsigned_type, bits), \

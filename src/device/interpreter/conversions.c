@@ -5,7 +5,7 @@
 
 /* The bounds are powers of two, or are rounded up to one, so the comparisons are exact. */
 #define SATURATE(R, lowest, highest) \
-    (a != a ? 0 : a <= lowest ? lowest : a >= (double)highest ? highest : (R)a)
+    (a != a ? 0 : a <= (lowest) ? (lowest) : a >= (double)(highest) ? (highest) : (R)a)
 
 /* Arrays of 16-bit floats round after every op, so these two have no branch or call that stops vectorising.
  */

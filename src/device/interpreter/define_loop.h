@@ -16,6 +16,7 @@
 #endif
 
 /* The operands are `a`, of type A, and `b` and `c`, of type B. `setting` declares what else it uses. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): R, A and B are types. */
 #define DEFINE_LOOP(name, R, A, B, operand_count, setting, expression)                           \
     static inline __attribute__((always_inline)) void name##_pack(                               \
         R *restrict results, const A *restrict as, const B *restrict bs, const B *restrict cs) { \
@@ -29,6 +30,7 @@
     }                                                                                            \
     DEFINE_FLAVOUR(name, name##_portable, )                                                      \
     DEFINE_FLAVOUR(name, name##_avx2, WITH_AVX2)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define DEFINE_FLAVOUR(name, flavour_name, attribute)                                                 \
     attribute static void flavour_name(const lane_array arrays[4], uint32_t packs) {                  \

@@ -10,10 +10,10 @@ typedef struct {
     size_t stride;
 } lane_array;
 
-static inline void *pack_of(lane_array array, int pack) { return array.first + (size_t)pack * array.stride; }
+static inline void *pack_of(lane_array array, size_t pack) { return array.first + pack * array.stride; }
 
-#define FOR_EACH_BIT(bit, word)                                                                 \
-    for (uint32_t bit##_rest = (word), bit; bit##_rest && (bit = __builtin_ctz(bit##_rest), 1); \
+#define FOR_EACH_BIT(bit, word)                                                                   \
+    for (uint32_t bit##_rest = (word), bit; bit##_rest && ((bit) = __builtin_ctz(bit##_rest), 1); \
          bit##_rest &= bit##_rest - 1)
 
 /* `arrays` is the result, which overlaps nothing, and three operands, of which it reads those that the op

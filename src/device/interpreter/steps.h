@@ -120,12 +120,12 @@ static inline uint32_t pack_bits(const uint8_t *truths) {
     } while (0)
 #define WITH_CONSTANT_SIZE(size, statement) \
     {                                       \
-        enum { SIZE = size };               \
+        enum { SIZE = (size) };             \
         statement;                          \
     }
 
 static inline void fill_pack(char *pack, int size, uint64_t bits) {
-    WITH_SIZE(size, for (int lane = 0; lane < PACK_LANES; lane++) memcpy(pack + lane * SIZE, &bits, SIZE));
+    WITH_SIZE(size, for (size_t lane = 0; lane < PACK_LANES; lane++) memcpy(pack + lane * SIZE, &bits, SIZE));
 }
 
 void run_access(machine *m, const step *access);

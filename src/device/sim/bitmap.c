@@ -2,7 +2,7 @@
 
 /* As many of `count` bits as lie in the word of the first. */
 static size_t within_word(size_t first, size_t count) {
-    return (size_t)smaller((int64_t)count, WORD_BITS - first % WORD_BITS);
+    return (size_t)smaller((int64_t)count, WORD_BITS - (int64_t)(first % WORD_BITS));
 }
 
 void set_bits(bitmap_word *map, size_t first, size_t count) {

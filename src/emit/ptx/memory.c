@@ -95,7 +95,8 @@ void ptx_load(ptx_writer *w, const ir_instruction *load) {
     ptx_line(w, "%s%s %s, %s", guard(w, predicate), transfer_opcode(w, load, &words),
              vector_operand(w, &words), address);
     for (int i = 0; i < words.count; i++)
-        unpack(w, words.names[i], words.elements_per_word, &load->results[i * words.elements_per_word]);
+        unpack(w, words.names[i], words.elements_per_word,
+               &load->results[(size_t)i * words.elements_per_word]);
 }
 
 void ptx_store(ptx_writer *w, const ir_instruction *store) {

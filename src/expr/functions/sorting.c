@@ -52,7 +52,7 @@ static kiln_arg searchsorted(function_call *call) {
     const char *side = text_at(call, 2);
     kiln_searchsorted_options options = {sizeof options, !strcmp(side, "right"),
                                          is_given(call, 3) ? array_at(call, 3) : NULL};
-    if (!options.right && strcmp(side, "left"))
+    if (!options.right && strcmp(side, "left") != 0)
         require(call, fail(KILN_ERROR_VALUE, cause("searchsorted: there is no side named \"%.64s\"", side),
                            "Use \"left\" or \"right\"."));
     return kiln_array_arg(kiln_searchsorted_ex(array_at(call, 0), operand_at(call, 1), &options));

@@ -43,14 +43,15 @@ static int planned_result(const char *symbol) {
     return result;
 }
 
-#define BEGIN(is_ready, otherwise)                                      \
-    do {                                                                \
-        int result = (is_ready) ? planned_result(__func__) : otherwise; \
-        if (result) return result;                                      \
+#define BEGIN(is_ready, otherwise)                                        \
+    do {                                                                  \
+        int result = (is_ready) ? planned_result(__func__) : (otherwise); \
+        if (result) return result;                                        \
     } while (0)
 #define NEEDS_DRIVER BEGIN(initialised, NOT_INITIALIZED)
 #define NEEDS_CONTEXT BEGIN(depth > 0, INVALID_CONTEXT)
 
+/* NOLINTBEGIN(misc-unused-parameters): the real driver fixes the signatures. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 /* ---- Devices ---- */
@@ -301,3 +302,4 @@ int cuLaunchKernel(void *function, unsigned groups_x, unsigned groups_y, unsigne
     memcpy(fake_driver.launch_arguments, extra[1], fake_driver.launch_argument_bytes);
     return 0;
 }
+/* NOLINTEND(misc-unused-parameters) */
