@@ -4,11 +4,13 @@
 #   make run        the worked example, on the best device
 #   make test       every test, on every device; it first installs what the tests need
 #   make test-gpu   every test, on a GPU, with no network
+#   make lint       formatting, clang-tidy, ruff and mypy
 #   make bench      the benchmarks, with no network; BENCH passes options, such as BENCH=--help
 
 BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+GPU = $(or $(KILN_DEVICE),cuda:0)
 # The environment that `make test` creates; without it, whatever Python is installed.
 PYTHON ?= $(firstword $(wildcard .venv/bin/python) python3)
 
@@ -17,7 +19,9 @@ BUILD_PATH = $(abspath $(BUILD))
 WITH_KILN = KILN_BUILD=$(BUILD_PATH) KILN_LIBRARY=$(BUILD_PATH)/libkiln.so PYTHONPATH=$(CURDIR)/python$${PYTHONPATH:+:$$PYTHONPATH}
 compile = cmake -S . -B $(BUILD) $(1) $(CMAKE_FLAGS) >/dev/null && cmake --build $(BUILD) -j $(JOBS) --target $(2)
 
-.PHONY: all run test test-c test-python test-gpu bench clean
+# The targets share a build folder, and CMake runs its own jobs.
+.NOTPARALLEL:
+.PHONY: all run test test-c test-python test-gpu lint bench clean
 
 all:
 	$(call compile,,kiln kiln_static kiln_command)
@@ -28,7 +32,7 @@ run: all
 
 test:
 	tools/set-up-tests
-	$(MAKE) test-c test-python
+	$(MAKE) test-c test-python PYTHON=.venv/bin/python
 
 test-c:
 	$(call compile,-DKILN_BUILD_TESTS=ON,all)
@@ -37,8 +41,13 @@ test-c:
 test-python: all
 	$(WITH_KILN) $(PYTHON) -m pytest -q tests/python $$($(PYTHON) -c 'import xdist; print("-n $(JOBS)")' 2>/dev/null)
 
-test-gpu:
-	KILN_TEST_DEVICES=$${KILN_DEVICE:-cuda:0} $(MAKE) test-c test-python
+# Without a usable GPU, the first line says why, once.
+test-gpu: all
+	$(BUILD)/kiln eval 'arange(3) + 1' --device $(GPU) >/dev/null
+	KILN_TEST_DEVICES=$(GPU) $(MAKE) test-c test-python
+
+lint:
+	tools/lint
 
 bench: all
 	$(call compile,,bench_latency)

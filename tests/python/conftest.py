@@ -1,4 +1,4 @@
-"""Runs the command and the library in KILN_BUILD on each device in KILN_TEST_DEVICES."""
+"""Runs the command and the library in KILN_BUILD on each device present, or in KILN_TEST_DEVICES."""
 
 import os
 import subprocess
@@ -10,12 +10,22 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("KILN_BUILD", ROOT / "build")).resolve()
-DEVICES = os.environ.get("KILN_TEST_DEVICES", "cpu,sim").split(",")
 
 os.environ.setdefault("KILN_LIBRARY", str(BUILD / "libkiln.so"))
 os.environ.setdefault("KILN_CACHE_DIR", str(BUILD / "test_cache"))
 os.environ["SCIPY_ARRAY_API"] = "1"  # SciPy reads this when it is first imported.
 sys.path.insert(0, str(ROOT / "python"))
+
+
+def devices_to_test():
+    if listed := os.environ.get("KILN_TEST_DEVICES"):
+        return listed.split(",")
+    import kiln_array
+
+    return list(kiln_array.devices())
+
+
+DEVICES = devices_to_test()
 
 
 class Command:

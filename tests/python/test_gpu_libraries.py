@@ -28,7 +28,7 @@ extern "C" __global__ void spin(long long cycles) {
 @pytest.fixture(autouse=True)
 def on_gpu():
     if not {"cuda", "cuda:0"} & set(DEVICES):
-        pytest.skip("KILN_TEST_DEVICES does not name cuda:0")
+        pytest.skip("cuda:0 is not among the devices tested")
     with xp.on_device("cuda:0"):
         yield
 
