@@ -15,7 +15,8 @@ typedef struct {
 } fault_record;
 
 /* A kernel with its math functions linked, its calls inlined but for those out of line, and its checks
- * turned into stores. It holds no math op, CHECK or SUBGROUP_WIDTH, and nothing of the source's arena.
+ * turned into stores. It holds no CHECK or SUBGROUP_WIDTH, no math op but those that fast math leaves to the
+ * hardware, and nothing of the source's arena.
  * If it has checks it takes two more slots than its source: the address of a fault_record, and a number
  * that stands for the kernel. */
 typedef struct {

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/settings.h"
 #include "compile/checks.h"
+#include "compile/fast_math.h"
 #include "compile/library.h"
 #include "ir/optimise.h"
 
@@ -46,6 +47,10 @@ static kiln_status lower_checks_in(arena *memory, void *prepared) {
 static kiln_status run_passes(arena *memory, const ir_function *source, const target_description *target,
                               prepared_kernel *prepared) {
     ir_environment environment = {target->subgroup_width, find_library_function};
+    if (source->code.fast_math) {
+        TRY(relax_arithmetic(memory, &source));
+        if (target->language == TARGET_PTX) environment.find_function = find_unless_ptx_approximates;
+    }
     TRY(ir_optimise(memory, source, &environment, &prepared->function));
     TRY(with_arena(memory, lower_checks_in, prepared));
     return ir_verify(prepared->function);

@@ -8,6 +8,9 @@
 /* A whole module for a prepared kernel. Its one entry point takes the argument block as one parameter. */
 kiln_status emit_ptx(const ir_function *kernel, const target_description *target, text *out);
 
+/* Whether fast math has an instruction for this function of the device library, such as "sin_f32". */
+bool ptx_approximates(const char *function);
+
 typedef struct {
     char name[64];
     /* PTX declares at most 48 KiB of shared memory. A kernel with more takes it all from the launch, which

@@ -83,6 +83,10 @@ static void mix_region(hasher *h, const ir_region *region, int value_count) {
         mix_pair(h, (uint32_t)at->result_count << 8 | at->op, (uint32_t)at->operand_count);
         for (int i = 0; i < at->operand_count; i++) mix_operand(h, at->operands[i], value_count);
         mix_attribute(h, at);
+        if (at->position && h->functions.items[0]->code.line_info) {
+            mix_string(h, at->position->file);
+            mix_pair(h, (uint32_t)at->position->line, (uint32_t)at->position->column);
+        }
         for (int i = 0; i < 2 && at->regions[i]; i++) mix_region(h, at->regions[i], value_count);
         mix_definitions(h, at->result_count, at->results);
     }
@@ -94,6 +98,8 @@ static void mix_function(hasher *h, const ir_function *function) {
     mix_pair(h, (uint32_t)function->is_kernel << 1 | function->out_of_line, (uint32_t)function->slot_count);
     mix_bytes(h, function->group_size, sizeof function->group_size);
     mix_bytes(h, &function->resident_groups, sizeof function->resident_groups);
+    mix_pair(h, (uint32_t)function->code.fast_math << 1 | function->code.line_info,
+             (uint32_t)function->code.max_registers);
     mix_pair(h, (uint32_t)function->parameters.count, (uint32_t)function->buffers.count);
     mix_definitions(h, function->parameters.count, function->parameters.items);
     for (int i = 0; i < function->buffers.count; i++) {

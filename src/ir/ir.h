@@ -153,6 +153,13 @@ struct ir_region {
  * is optimised it may take a few more, to report failed checks. */
 enum { IR_MAX_SLOTS = 496, IR_RESERVED_SLOTS = 2 };
 
+/* How a kernel is to be compiled. Zero is the usual way. */
+typedef struct {
+    bool fast_math;    /* Speed may come before the last bits, and before the same bits everywhere. */
+    bool line_info;    /* The machine code says which line of kernel C each instruction is from. */
+    int max_registers; /* For each thread, or 0. */
+} ir_code_options;
+
 struct ir_function {
     arena *memory;
     const char *name; /* Any text; emitters make an identifier of it. */
@@ -162,6 +169,7 @@ struct ir_function {
     bool is_pure;        /* ...which found that a call does nothing but give results. */
     int group_size[3];   /* Of a kernel, if every launch uses the same; otherwise zeros. */
     int resident_groups; /* A hint, or 0: spare enough registers for this many to share a processor. */
+    ir_code_options code;
     ARENA_LIST(ir_value *) parameters;
     ARENA_LIST(ir_type) result_types;
     ARENA_LIST(ir_buffer *) buffers;

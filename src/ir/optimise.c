@@ -9,6 +9,7 @@ const ir_function *ir_link_math(ir_optimiser *o, ir_op op, ir_type type) {
     if (*linked || !o->environment->find_function) return *linked;
     const char *name = arena_format(o->scratch, "%s_%s", ir_ops[op].function, ir_type_name(type));
     kiln_status status = o->environment->find_function(name, linked);
+    if (status == KILN_OK && !*linked) return NULL;
     if (status == KILN_OK) status = ir_verify(*linked);
     if (status != KILN_OK) leave_arena(o->scratch, status);
 

@@ -6,7 +6,8 @@
 
 typedef struct {
     int subgroup_width; /* 0 if it is not known. */
-    /* Gives the function for a math op, by a name such as "sin_f32". With NULL the ops stay. */
+    /* Gives the function for a math op, by a name such as "sin_f32". If it is NULL, or finds NULL, the op
+     * stays. */
     kiln_status (*find_function)(const char *name, const ir_function **found);
 } ir_environment;
 

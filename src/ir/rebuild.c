@@ -356,6 +356,7 @@ static void copy_signature(ir_rebuilder *r, const ir_function *source) {
     ir_function *function = r->b.function;
     function->out_of_line = source->out_of_line;
     function->resident_groups = source->resident_groups;
+    function->code = source->code;
     for (int axis = 0; axis < 3; axis++) function->group_size[axis] = source->group_size[axis];
     for (int i = 0; i < source->result_types.count; i++)
         ARENA_PUSH(function->memory, &function->result_types, source->result_types.items[i]);

@@ -68,6 +68,7 @@ static void write_signature(const ptx_writer *w, text *out) {
     else
         append(out, "\n.maxntid %d", MOST_THREADS_IN_A_GROUP);
     if (function->resident_groups) append(out, "\n.minnctapersm %d", function->resident_groups);
+    if (function->code.max_registers) append(out, "\n.maxnreg %d", function->code.max_registers);
 }
 
 static void append_part(const ptx_writer *w, const text *part) {
@@ -97,6 +98,7 @@ static kiln_status write_module(arena *memory, void *context) {
     if (describe_ptx_entry(module->kernel).takes_launch_shared)
         append(module->out, ".extern .shared .align 16 .b8 launch_shared[];\n\n");
     ptx_function(module, module->kernel);
+    ptx_list_files(module);
     return text_status(module->out);
 }
 

@@ -127,6 +127,8 @@ static const char *write_select(ptx_writer *w, ir_value *const *operands) {
 
 /* For an instruction with one result. Returns its register, which may be that of an operand. */
 static const char *write_value(ptx_writer *w, const ir_instruction *instruction) {
+    const char *approximated = ptx_approximation(w, instruction);
+    if (approximated) return approximated;
     if (ir_is_arithmetic(instruction->op)) return ptx_arithmetic(w, instruction);
     ir_value *const *operands = instruction->operands;
     switch (instruction->op) {
@@ -151,6 +153,7 @@ static const char *write_value(ptx_writer *w, const ir_instruction *instruction)
 }
 
 static void write_instruction(ptx_writer *w, const ir_instruction *instruction) {
+    ptx_locate(w, instruction->position);
     switch (instruction->op) {
     case IR_LOAD: ptx_load(w, instruction); break;
     case IR_STORE: ptx_store(w, instruction); break;

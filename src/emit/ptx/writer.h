@@ -15,6 +15,7 @@ typedef struct {
     int tier;
     text *out; /* Receives each table and function once it is whole, so that it precedes its users. */
     ARENA_LIST(const ir_buffer *) tables;
+    ARENA_LIST(const char *) files; /* Those that line information names. */
     ARENA_LIST(ptx_writer *) writers;
 } ptx_module;
 
@@ -85,6 +86,8 @@ void ptx_store_slots(ptx_writer *w, const char *block, int count, ir_value *cons
 /* ---- The instructions. Those that return a name return that of the register with their result. ---- */
 
 const char *ptx_arithmetic(ptx_writer *w, const ir_instruction *instruction);
+/* NULL, with nothing written, unless the kernel has fast math and the hardware an approximation. */
+const char *ptx_approximation(ptx_writer *w, const ir_instruction *instruction);
 /* IR_MINIMUM or IR_MAXIMUM of floats. */
 const char *ptx_float_extreme(ptx_writer *w, ir_op op, ir_type type, const char *a, const char *b);
 /* IR_DIVIDE or IR_REMAINDER of integers. NULL, with nothing written, for a divisor of 0, 1 or -1. */
@@ -103,6 +106,11 @@ void ptx_synchronize(ptx_writer *w, const ir_instruction *barrier_or_fence);
 void ptx_region(ptx_writer *w, const ir_region *region);
 /* Adds the function to the module unless it is there, and returns its name. */
 const char *ptx_function(ptx_module *module, const ir_function *function);
+
+/* ---- lines.c. Neither writes anything unless the kernel asks for line information. ---- */
+
+void ptx_locate(ptx_writer *w, const ir_position *position);
+void ptx_list_files(const ptx_module *module);
 
 /* ---- buffers.c ---- */
 
