@@ -13,7 +13,7 @@ static void redefine(ir_builder *b, ir_op op, ir_value *const *operands) {
     changed->op = op;
     changed->operand_count = ir_ops[op].operand_count;
     changed->operands =
-        arena_copy(b->function->memory, operands, (size_t)changed->operand_count * sizeof *operands);
+        arena_copy(b->function->memory, operands, (size_t)changed->operand_count * sizeof(ir_value *));
 }
 
 static void fuse_product(ir_builder *b, const ir_instruction *sum) {

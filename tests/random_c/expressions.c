@@ -18,7 +18,7 @@ const char random_prelude[] =
     "    return CMPLXF(withinf(crealf(z), -1e15f, 1e15f), withinf(cimagf(z), -1e15f, 1e15f));\n}\n";
 
 #define SCALAR(spelling, sort, width) \
-    { .name = spelling, .kind = sort, .bits = width }
+    { .name = (spelling), .kind = (sort), .bits = (width) }
 enum { INT, UNSIGNED_INT, LONG, UNSIGNED_LONG, FLOAT, DOUBLE, FLOAT_COMPLEX, DOUBLE_COMPLEX };
 static const c_type scalars[] = {
     SCALAR("int", SIGNED, 32),

@@ -45,15 +45,18 @@ static kiln_status write_source(batch *made) {
     return text_status(out);
 }
 
-/* Unoptimised, as compilers fold complex products with more precision than they run them with. */
+/* Unoptimised, as compilers fold complex products with more precision than they run them with. Without
+ * -frounding-math, gcc 12 takes `0.0 - n` for `-(double)n`, which has the wrong sign at 0. */
 static bool run_on_host(batch *b) {
     text command = {0};
     char program[] = "/tmp/kiln-random-XXXXXX";
     if (close(mkstemp(program))) return false;
     append(&command,
-           HOST_COMPILER " -w -Wno-psabi -ffp-contract=off $KILN_TEST_CFLAGS -xc - -lm -o %s && %s >%s.out",
+           HOST_COMPILER
+           " -w -Wno-psabi -ffp-contract=off -frounding-math $KILN_TEST_CFLAGS -xc - -lm -o %s && %s >%s.out",
            program, program, program);
-    FILE *compiler = popen(text_string(&command), "w");
+    FILE *compiler =
+        popen(text_string(&command), "w"); /* NOLINT(cert-env33-c): the flags are a shell's words. */
     if (compiler)
         fprintf(compiler,
                 "%s%sint main(void) { static uint64_t out[%d]; for (long i = 0; i < %d; i++) run(i, out);"
