@@ -88,8 +88,30 @@ static kiln_status run_adapter(arena *memory, void *context) {
     return KILN_OK;
 }
 
+/* Most calls are of this kind. They make no handle but their result, so they need no scope or arena. */
+static bool is_plain_elementwise(const function_row *row, int count, const kiln_arg *args,
+                                 const char *const *keywords) {
+    if (keywords || count < 1 || count > 2 || row->adapter != (count == 1 ? call_unary : call_binary))
+        return false;
+    for (int i = 0; i < count; i++)
+        if (args[i].kind != KILN_ARG_ARRAY && !is_number(args[i])) return false;
+    return true;
+}
+
+static kiln_status call_elementwise(const function_row *row, int count, const kiln_arg *args,
+                                    kiln_arg *result) {
+    uint64_t failures = failure_count();
+    kiln_array *made = count == 1 ? row->function.unary(args[0]) : row->function.binary(args[0], args[1]);
+    kiln_status status = failure_count() == failures ? KILN_OK : kiln_check(made);
+    *result = status == KILN_OK ? kiln_array_arg(made) : none_value();
+    if (status != KILN_OK) kiln_free(made);
+    return status;
+}
+
 kiln_status call_function(const registered_function *function, int count, const kiln_arg *args,
                           const char *const *keywords, kiln_rng *generator, kiln_arg *result) {
+    if (is_plain_elementwise(function->row, count, args, keywords))
+        return call_elementwise(function->row, count, args, result);
     adaptation work = {
         .call = {.callee = function, .function = function->row->function, .generator = generator}};
     *result = none_value();
@@ -111,9 +133,11 @@ kiln_status kiln_call(const char *name, size_t count, const kiln_arg *args, cons
             KILN_ERROR_VALUE,
             cause("kiln_call: a pointer is NULL, or there are more than %d arguments", MOST_TUPLE_ITEMS),
             "Pass a name, as many arguments as the count says, and a place for the result.");
-    for (size_t i = 0; i < count; i++) TRY(check_value(args[i]));
     TRY(load_registry());
     const registered_function *function = function_by_name(name);
+    if (function && is_plain_elementwise(function->row, (int)count, args, keywords))
+        return call_elementwise(function->row, (int)count, args, result);
+    for (size_t i = 0; i < count; i++) TRY(check_value(args[i]));
     if (!function) return fail_on_unknown_function(name);
     return call_function(function, (int)count, args, keywords, NULL, result);
 }

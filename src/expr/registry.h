@@ -127,5 +127,8 @@ kiln_arg tuple_of_arrays(function_call *call, kiln_array *const *arrays, size_t 
 /* Adapters that several families share: "x" and "x, shape". */
 kiln_arg call_of_array(function_call *call);
 kiln_arg call_of_shape(function_call *call);
+/* Those of elementwise functions, which a call on plain operands goes round. */
+kiln_arg call_unary(function_call *call);
+kiln_arg call_binary(function_call *call);
 
 #endif

@@ -1,10 +1,8 @@
 #include "expr/registry.h"
 
-static kiln_arg unary(function_call *call) {
-    return kiln_array_arg(call->function.unary(operand_at(call, 0)));
-}
+kiln_arg call_unary(function_call *call) { return kiln_array_arg(call->function.unary(operand_at(call, 0))); }
 
-static kiln_arg binary(function_call *call) {
+kiln_arg call_binary(function_call *call) {
     return kiln_array_arg(call->function.binary(operand_at(call, 0), operand_at(call, 1)));
 }
 
@@ -19,9 +17,9 @@ static kiln_arg clip(function_call *call) {
 }
 
 /* clang-format off */
-#define UNARY(name, aliases, summary) {{#name, aliases, "x, /", summary}, unary, {.unary = kiln_##name}}
+#define UNARY(name, aliases, summary) {{#name, aliases, "x, /", summary}, call_unary, {.unary = kiln_##name}}
 #define BINARY_AS(name, function, aliases, summary) \
-    {{#name, aliases, "x1, x2, /", summary}, binary, {.binary = (function)}}
+    {{#name, aliases, "x1, x2, /", summary}, call_binary, {.binary = (function)}}
 #define BINARY(name, aliases, summary) BINARY_AS(name, kiln_##name, aliases, summary)
 /* clang-format on */
 
