@@ -181,7 +181,7 @@ class Jax(Library):
         )
 
     def take(self, array: Any) -> Any:
-        return self.jax.numpy.from_dlpack(array, copy=True)
+        return self.jax.numpy.from_dlpack(array)
 
     def prepare(self, formula: Callable[..., Any]) -> Callable[..., Any]:
         compiled: Callable[..., Any] = self.jax.jit(super().prepare(formula))

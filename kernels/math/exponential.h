@@ -49,6 +49,12 @@ static inline real real_exp(real x) {
     return scale_by_octaves(small_exp(reduced.remainder), reduced.octaves);
 }
 
+/* Rounds to the same f16 as real_exp. Past the limit that is 0 or infinite, and within it one step scales. */
+static inline real half_precision_exp(real x) {
+    reduced_exponent reduced = reduce_exponent(clamp_magnitude(x, 32));
+    return small_exp(reduced.remainder) * add_octaves(1, reduced.octaves);
+}
+
 /* exp(x) / 2, which is finite a little longer than exp(x). */
 static inline real half_exp(real x) {
     reduced_exponent reduced = reduce_exponent(clamp_magnitude(x, EXP_LIMIT));

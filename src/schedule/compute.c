@@ -1,6 +1,7 @@
 /* What each kind of node computes, as terms. */
 #include "schedule/visit.h"
 
+#include "compile/library.h"
 #include "ir/op_info.h"
 
 static element operand_element(const visit *user, int which) { return user->operands[which]->result; }
@@ -48,6 +49,15 @@ static element scalar_element(term_set *terms, const node *value) {
     return result;
 }
 
+/* Memory delivers f16 so fast that a softmax waits for its exponentials, and f16's range allows a shorter
+ * one. */
+static term *half_precision_exp(term_set *terms, term *x) {
+    term call = {.kind = TERM_CALL, .type = IR_F32, .operand_count = 1, .operands = &x};
+    kiln_status status = find_library_function("exp_for_f16", &call.function);
+    if (status != KILN_OK) leave_arena(terms->indices.memory, status);
+    return make_term(terms, call);
+}
+
 /* Narrow operands are widened for the one op, and its result is narrowed at once. */
 static term *arithmetic_term(term_set *terms, const visit *of) {
     ir_op op = of->value->as.op;
@@ -58,8 +68,10 @@ static term *arithmetic_term(term_set *terms, const visit *of) {
     term *operands[3];
     for (int i = 0; i < of->value->operand_count; i++)
         operands[i] = term_convert(terms, type, operand_term(of, i));
-    term *result =
-        term_apply(terms, op, ir_ops[op].gives_bool ? IR_BOOL : type, of->value->operand_count, operands);
+    term *result = op == IR_EXP && given == IR_F16
+                       ? half_precision_exp(terms, operands[0])
+                       : term_apply(terms, op, ir_ops[op].gives_bool ? IR_BOOL : type,
+                                    of->value->operand_count, operands);
     return term_convert(terms, part_type(of->value->dtype), result);
 }
 

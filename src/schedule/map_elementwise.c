@@ -161,7 +161,7 @@ static void map_blocks(mapper *map, axis_list axes, bool repeats_operand) {
     int lanes =
         repeats_operand ? GROUP_SIZE : clamped(power_of_two_above(size_of(&inner) / vector), 16, BLOCK_LANES);
     span *along = make_rows(map, &inner, 1, lanes, vector),
-         *down = make_rows(map, &axes, rows, GROUP_SIZE / lanes, 1);
+         *down = make_rows(map, &axes, 1, GROUP_SIZE / lanes, rows);
     align_stores(map, along);
     if (repeats_operand) form_bands(down, TILE_BAND);
 

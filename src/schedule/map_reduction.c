@@ -72,6 +72,7 @@ static int lanes_for_columns(const mapper *map, int64_t rows, int64_t vectors, i
     if (has_several_stages(map->kernel)) {
         int64_t kept = larger(1, kept_elements(map) / vector);
         int64_t lanes = power_of_two_above(divide_up(vectors, kept + kept / 4));
+
         return clamped(lanes, clamped(power_of_two_above(vectors) / 4, 1, 4),
                        smaller(1024, abilities->max_group_size));
     }

@@ -150,3 +150,48 @@ TEST_ON_EVERY_DEVICE(transposing_many_tiny_matrices_does_not_give_each_a_group) 
     free(plan);
     EXPECT_THAT(groups > 0 && groups <= 70000 * 6 / 256 + 1, "%ld groups", groups);
 }
+
+TEST_ON_EVERY_DEVICE(exp_of_every_f16_is_the_f32_result_rounded) {
+    KILN_SCOPE;
+    kiln_array *x = kiln_expr("arange(65536).astype(uint16).view(float16)");
+    EXPECT_VALUES(kiln_expr("array_equal(exp(x), exp(x.astype(float32)).astype(float16), equal_nan=True)", x),
+                  1);
+}
+
+static void check_shared_division(kiln_dtype dtype, const void *dividends, int64_t count, double divisor,
+                                  const void *expected) {
+    KILN_SCOPE;
+    kiln_array *x = kiln_from_host(dividends, KILN_SHAPE(count), dtype),
+               *wanted = kiln_from_host(expected, KILN_SHAPE(count), dtype);
+    kiln_array *got = kiln_div(x, divisor);
+    kiln_array *is_same = kiln_expr(
+        "all((got == wanted) & (signbit(got) == signbit(wanted)) | isnan(got) & isnan(wanted))", got, wanted);
+    EXPECT_THAT(kiln_eval(got) == KILN_OK && kiln_item(is_same) == 1, "%s by %a", kiln_dtype_name(dtype),
+                divisor);
+}
+
+/* Runs of neighbours have like exponents, so that whole threads fall on either side of each limit. */
+#define CHECK_DIVISIONS(type, dtype, least_exponent, exponents)                                \
+    do {                                                                                       \
+        type *x = malloc(2 * count * sizeof *x), *expected = x + count, y = (type)divisors[k]; \
+        EXPECT(x);                                                                             \
+        for (int64_t i = 0; i < count; i++) {                                                  \
+            double fraction = i % 97 ? 1 + fmod((double)i * 0.6180339887498949, 1) : 0;        \
+            x[i] = (type)ldexp(i % 3 ? fraction : -fraction,                                   \
+                               (int)(i * (exponents) / count) + (least_exponent));             \
+            expected[i] = x[i] / y;                                                            \
+        }                                                                                      \
+        check_shared_division(dtype, x, count, y, expected);                                   \
+        free(x);                                                                               \
+    } while (0)
+
+TEST_ON_EVERY_DEVICE(division_by_a_shared_divisor_is_still_ieee) {
+    static const double divisors[] = {3,         -7,        0x1.fffffep0, 0x1.fffffffffffffp0,
+                                      0x1.3p-30, -0x1.dp29, 0x1.7p-199,   0x1.1p199,
+                                      1e-40,     0,         INFINITY,     NAN};
+    int64_t count = test_device_is_gpu() ? 1 << 20 : 1 << 15;
+    for (size_t k = 0; k < COUNT_OF(divisors); k++) {
+        CHECK_DIVISIONS(float, KILN_F32, -150, 280);
+        CHECK_DIVISIONS(double, KILN_F64, -1075, 2102);
+    }
+}
