@@ -61,4 +61,7 @@ typedef struct {
 
 extern const component_row component_rows[COMPONENT_COUNT];
 
+/* The row of a library such as /usr/lib/libcublas.so.12, or NULL. */
+const component_row *component_of_file(const char *path);
+
 #endif

@@ -6,6 +6,7 @@
 #include "base/components.h"
 #include "base/library_file.h"
 #include "base/shared_library.h"
+#include "base/system_files.h"
 
 /* What an installation must suit. A number that is 0 rules nothing out. */
 typedef struct {
@@ -18,15 +19,15 @@ typedef struct {
     library_file file;
     release toolkit; /* Of CUDA or ROCm, for the installation that it is part of. */
     /* Why it was passed over, completing "the file ...", and the id of that kind of failure. Both are NULL
-     * for the chosen one; the id alone is for a stub, a broken file, or one that a pin rules out. */
+     * for the chosen one, and the id is NULL for a stub, a broken file, or one that a pin rules out. */
     const char *objection, *id;
 } component_candidate;
 
 typedef struct {
     ARENA_LIST(component_candidate) candidates; /* In the order tried, up to the one chosen. */
     const component_candidate *chosen;          /* NULL if none will do. */
-    ARENA_LIST(const char *) needed;            /* Libraries to load before it, from the same installation. */
-    ARENA_LIST(const char *) places;            /* Where it was looked for. */
+    string_list needed;                         /* Libraries to load before it, from the same installation. */
+    string_list places;                         /* Where it was looked for. */
     const char *pin;                            /* Such as "KILN_CUDA_VERSION is 12.6", or NULL. */
     /* If none is chosen: library-missing, library-mismatch or wrong-elf-class. */
     const char *id, *cause, *remedy;

@@ -22,6 +22,7 @@ typedef struct {
     const char
         *problem; /* Completes "the file ...": "is a 32-bit x86 file, and ...". NULL if it is loadable. */
 } library_file;
+typedef ARENA_LIST(library_file) library_files;
 
 /* False if there is nothing at `path`. */
 bool inspect_library(arena *memory, const char *path, const char *origin, library_file *file);

@@ -32,7 +32,7 @@ static void deliver(kiln_log_level level, const char *message) {
 }
 
 static void choose_level(void) {
-    const char *name = setting("KILN_LOG");
+    const char *name = setting_without_warnings("KILN_LOG");
     if (!name) return;
     for (int level = 0; level < (int)COUNT_OF(level_names); level++)
         if (!strcmp(name, level_names[level])) {

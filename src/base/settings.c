@@ -1,9 +1,169 @@
 #include "base/settings.h"
 
+#include "base/error.h"
+#include "base/log.h"
+#include "base/spelling.h"
+#include "base/system_files.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define BLANKS " \t\r"
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+enum { MOST_COMPLAINTS = 10 };
+
+#define AS_NAME(name) "KILN_" #name,
+const char *const setting_names[SETTING_COUNT] = {SETTINGS(AS_NAME)};
+
+typedef struct {
+    const char *value, *source;
+} saved_setting;
+
+static arena settings_memory;
+static saved_setting saved[SETTING_COUNT];
+static string_list complaints, files_tried;
+
+/* A set-user-id program must not let its caller choose which code is loaded. */
+static const char *variable(const char *name) { return secure_getenv(name); }
+
+static int number_of(const char *name) {
+    for (int i = 0; i < SETTING_COUNT; i++)
+        if (!strcmp(name, setting_names[i])) return i;
+    return -1;
+}
+
+/* ---- One line ---- */
+
+static const char *skip_blanks(const char *at) { return at + strspn(at, BLANKS); }
+
+static const char *describe_unknown(arena *memory, const char *name) {
+    char *capitals = arena_format(memory, "%s%s", strncasecmp(name, "KILN", 4) ? "KILN_" : "", name);
+    for (char *letter = capitals; *letter; letter++) *letter = (char)toupper((unsigned char)*letter);
+    suggestion nearest = {.typed = capitals};
+    for (int i = 0; i < SETTING_COUNT; i++) offer_name(&nearest, setting_names[i]);
+    if (!nearest.best) return arena_format(memory, "there is no setting %.64s", name);
+    return arena_format(memory, "there is no setting %.64s; did you mean %s?", name, nearest.best);
+}
+
+/* These two give what is wrong, or NULL. As in a shell, # starts a comment only after a blank. */
+static const char *read_value(arena *memory, const char *start, const char **value) {
+    const char *first = skip_blanks(start), *end = first;
+    if (*first == '"' || *first == '\'') {
+        end = strchr(first + 1, *first);
+        if (!end) return "the quote is not closed";
+        const char *rest = skip_blanks(end + 1);
+        if (*rest && *rest != '#') return "there is more after the closing quote";
+        *value = arena_string(memory, first + 1, (size_t)(end - first - 1));
+        return NULL;
+    }
+    while (*end && !(*end == '#' && strchr(BLANKS, end[-1]))) end++;
+    while (end > first && strchr(BLANKS, end[-1])) end--;
+    *value = arena_string(memory, first, (size_t)(end - first));
+    const char *home = variable("HOME");
+    if (home && starts_with(*value, "~/")) *value = arena_format(memory, "%s%s", home, *value + 1);
+    return NULL;
+}
+
+static const char *read_line(arena *memory, const char *line, const char *source) {
+    line = skip_blanks(line);
+    if (!*line || *line == '#') return NULL;
+    if (starts_with(line, "export ")) line = skip_blanks(line + strlen("export "));
+    size_t length = strcspn(line, "=" BLANKS);
+    const char *name = arena_string(memory, line, length), *sign = skip_blanks(line + length), *value = NULL;
+    if (!length || *sign != '=') return "a line should be NAME=VALUE, such as KILN_DEVICE=cpu";
+    int number = number_of(name);
+    if (number < 0) return describe_unknown(memory, name);
+    const char *fault = read_value(memory, sign + 1, &value);
+    if (!fault) saved[number] = (saved_setting){value, source};
+    return fault;
+}
+
+/* ---- The files ---- */
+
+static void complain(arena *memory, const char *place, const char *fault) {
+    if (complaints.count < MOST_COMPLAINTS)
+        ARENA_PUSH(memory, &complaints, arena_format(memory, "%s is ignored: %s", place, fault));
+}
+
+static void read_settings_file(arena *memory, const char *path) {
+    const char *content = read_small_file(memory, path);
+    if (!content && errno != ENOENT && errno != ENOTDIR && errno != EACCES)
+        complain(memory, path, strerror(errno));
+    /* A home that this user cannot enter is usual under sudo, but a file that it cannot read is a fault. */
+    if (!content && errno == EACCES && access(path, F_OK) == 0) complain(memory, path, strerror(EACCES));
+    if (content && starts_with(content, BYTE_ORDER_MARK)) content += strlen(BYTE_ORDER_MARK);
+    string_list lines = split_string(memory, content, "\n");
+    for (int i = 0; i < lines.count; i++) {
+        const char *source = arena_format(memory, "%s:%d", path, i + 1);
+        const char *fault = read_line(memory, lines.items[i], source);
+        if (fault) complain(memory, source, fault);
+    }
+}
+
+/* The XDG specification says to ignore a relative path. */
+static bool add_folder(arena *memory, const char *folder, const char *rest) {
+    if (!folder || folder[0] != '/') return false;
+    const char *path = arena_format(memory, "%s%s/kiln/settings", folder, rest);
+    if (!has_string(&files_tried, path)) ARENA_PUSH(memory, &files_tried, path);
+    return true;
+}
+
+static kiln_status read_every_file(arena *memory, void *unused) {
+    (void)unused;
+    if (!add_folder(memory, variable("XDG_CONFIG_HOME"), ""))
+        add_folder(memory, variable("HOME"), "/.config");
+    string_list shared = split_string(memory, variable("XDG_CONFIG_DIRS"), ":");
+    for (int i = 0; i < shared.count; i++) add_folder(memory, shared.items[i], "");
+    const char *root = *system_root() ? resolve_path(memory, system_root()) : "";
+    if (root) add_folder(memory, arena_format(memory, "%s/etc", root), "/xdg");
+    if (root) add_folder(memory, arena_format(memory, "%s/etc", root), "");
+    /* The last line read wins, so the strongest file comes last. */
+    for (int i = files_tried.count; i-- > 0;) read_settings_file(memory, files_tried.items[i]);
+    return KILN_OK;
+}
+
+static bool ran_out_of_memory;
+
+static void read_once(void) {
+    error_checkpoint before;
+    set_error_checkpoint(&before);
+    ran_out_of_memory = with_arena(&settings_memory, read_every_file, NULL) != KILN_OK;
+    return_to_error_checkpoint(&before);
+}
+
+static void warn_once(void) {
+    static atomic_bool has_warned;
+    if (has_warned || atomic_exchange(&has_warned, true)) return;
+    for (int i = 0; i < files_tried.count && is_logged(KILN_LOG_DEBUG); i++)
+        log_message(KILN_LOG_DEBUG, "%s %s", files_tried.items[i],
+                    access(files_tried.items[i], F_OK) == 0 ? "holds settings" : "does not exist");
+    for (int i = 0; i < complaints.count; i++) log_message(KILN_LOG_WARNING, "%s", complaints.items[i]);
+    if (ran_out_of_memory)
+        log_message(KILN_LOG_WARNING, "memory ran out before every saved setting was read");
+}
+
+/* ---- Asking ---- */
+
+/* A variable wins even when it is empty, which is how a user undoes a saved pin. */
+static saved_setting look_up(const char *name) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_once);
+    const char *value = variable(name);
+    int number = number_of(name);
+    saved_setting found = value || number < 0 ? (saved_setting){value, "environment"} : saved[number];
+    return found.value && *found.value ? found : (saved_setting){NULL, NULL};
+}
+
+const char *setting_without_warnings(const char *name) { return look_up(name).value; }
+const char *setting_source(const char *name) { return look_up(name).source; }
 
 const char *setting(const char *name) {
-    /* A set-user-id program must not let its caller choose which code is loaded. */
-    const char *value = secure_getenv(name);
-    return value && *value ? value : NULL;
+    const char *value = look_up(name).value;
+    warn_once();
+    return value;
 }

@@ -1,8 +1,26 @@
-/* The user's settings, such as KILN_DEVICE. */
+/* The user's settings, such as KILN_DEVICE: a variable, else the user's file, else the system's. */
 #ifndef KILN_BASE_SETTINGS_H
 #define KILN_BASE_SETTINGS_H
 
-/* NULL if it is unset or empty. */
+#include "base/common.h"
+
+/* Every setting. Only these can be saved in a file, and docs/settings.md describes each. */
+#define SETTINGS(X)                                                                              \
+    X(DEVICE)                                                                                    \
+    X(TARGET)                                                                                    \
+    X(MEMORY_LIMIT) X(CACHE_DIR) X(LOG) X(SIM_WIDTH) X(CUDA_DRIVER) X(CUDA_HOME) X(CUDA_VERSION) \
+        X(ROCM_HOME)
+
+#define SETTING_AS_ENUM(name) SETTING_##name,
+enum { SETTINGS(SETTING_AS_ENUM) SETTING_COUNT };
+extern const char *const setting_names[SETTING_COUNT];
+
+/* NULL if it is unset or empty. Any other variable can be read this way too. The files are read once, and
+ * the first call warns of their faults. */
 const char *setting(const char *name);
+/* For the log itself, which those warnings need. */
+const char *setting_without_warnings(const char *name);
+/* Where the value comes from: "environment", or a file and line such as "/etc/kiln/settings:3". */
+const char *setting_source(const char *name);
 
 #endif

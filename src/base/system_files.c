@@ -102,6 +102,14 @@ const char *file_name_of(const char *path) {
     return slash ? slash + 1 : path;
 }
 
+bool starts_with(const char *string, const char *start) { return !strncmp(string, start, strlen(start)); }
+
+bool has_string(const string_list *list, const char *string) {
+    for (int i = 0; i < list->count; i++)
+        if (!strcmp(list->items[i], string)) return true;
+    return false;
+}
+
 string_list split_string(arena *memory, const char *string, const char *separators) {
     string_list parts = {0};
     while (string) {

@@ -28,6 +28,8 @@ string_list list_files(arena *memory, const char *folder, const char *pattern);
 const char *resolve_path(arena *memory, const char *path);
 const char *folder_of(arena *memory, const char *path);
 const char *file_name_of(const char *path);
+bool starts_with(const char *string, const char *start);
+bool has_string(const string_list *list, const char *string);
 /* The parts between separators, empty ones too. NULL has none. */
 string_list split_string(arena *memory, const char *string, const char *separators);
 

@@ -4,6 +4,7 @@
 #define KILN_DEVICE_CUDA_DISCOVERY_H
 
 #include "base/library_file.h"
+#include "base/system_files.h"
 
 typedef enum {
     DRIVER_FIT, /* Nothing is known against it. A forward-compatibility copy can be fit. */
@@ -37,7 +38,7 @@ typedef struct {
 } driver_discovery;
 
 /* These are called inside `with_arena`, load no libcuda, and set no error. Facts are read under the system
- * root. NVML is asked about the cards only if a library is newer than the kernel module. */
+ * root. NVML is asked about the cards only if the files leave the choice open. */
 void discover_driver(arena *memory, driver_discovery *found);
 /* Records what trying `chosen` showed, and chooses the next that is fit. False, with the choice unchanged,
  * if there is none or the choice is not Kiln's to make. */
@@ -46,5 +47,8 @@ bool has_spare_driver(const driver_discovery *found);
 
 /* The libnvidia-ptxjitcompiler that `driver` will get: the one beside it, else the loader's. */
 bool find_jit_compiler(arena *memory, const driver_candidate *driver, library_file *found);
+/* The libraries beside `chosen` that it asks the loader for by name, but for which the loader would find
+ * another release or nothing. Loading them first, in this order, makes them the ones that it gets. */
+string_list list_hidden_companions(arena *memory, const driver_discovery *found);
 
 #endif

@@ -4,8 +4,6 @@
 
 #include "base/library_file.h"
 
-typedef ARENA_LIST(library_file) library_files;
-
 /* Unknown if no module is loaded. */
 release read_module_release(arena *memory);
 /* As `inspect_library`, but the release is the driver's or unknown, never the 1 of libcuda.so.1. */

@@ -34,6 +34,18 @@ typedef struct {
     ARENA_LIST(nvml_process) processes;
 } nvml_card;
 
+#define UNKNOWN_NVML_CARD               \
+    ((nvml_card){.pci_address = -1,     \
+                 .capability = -1,      \
+                 .memory_bytes = -1,    \
+                 .used_bytes = -1,      \
+                 .load_percent = -1,    \
+                 .celsius = -1,         \
+                 .milliwatts = -1,      \
+                 .milliwatt_limit = -1, \
+                 .compute_mode = -1,    \
+                 .mig_mode = -1})
+
 typedef struct {
     int result;        /* Of starting the library and counting the cards. */
     library_file file; /* `path` is NULL if there is none. */
