@@ -33,7 +33,7 @@ static bool asks_to_leave(const char *entry) {
 
 static kiln_status run_entry(session *state, const text *entry) {
     TRY(text_status(entry));
-    if (strlen(entry->data) != entry->length)
+    if (strlen(text_string(entry)) != entry->length)
         return fail(KILN_ERROR_SYNTAX, "the input has a zero byte, so it is not plain text",
                     "Save a script as UTF-8. To read an array from a pipe, use kiln eval a a=-.");
     kiln_arg result;

@@ -86,7 +86,8 @@ static kiln_status measure_range(kiln_arg start, kiln_arg stop, kiln_arg step, p
         range->second = kiln_real_arg(real_value(start) + real_value(step));
     } else {
         wide_integer by = whole_value(step),
-                     count = (whole_value(stop) - whole_value(start) + by - (by > 0 ? 1 : -1)) / by;
+                     /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a step of 0 is refused above. */
+            count = (whole_value(stop) - whole_value(start) + by - (by > 0 ? 1 : -1)) / by;
         length = (double)count;
         range->length = count > 0 ? (int64_t)count : 0;
         range->second = whole_arg(whole_value(start) + by);

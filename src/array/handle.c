@@ -59,6 +59,7 @@ static void free_slot(handle_slot *slot) {
     if (slot->link && slot->next) slot->next->link = slot->link;
     cell *released = slot->array.of;
     free(slot->error);
+    slot->error = NULL;
     /* A slot whose generation would come round again is retired. */
     if (++slot->generation != 0) {
         slot->next = free_slots;
@@ -74,7 +75,6 @@ void free_handle_list(handle_slot **list) {
 kiln_array *publish_view_in(handle_slot **list, const array_view *view) {
     if (!free_slots && !add_block()) return as_handle(NO_MEMORY_HANDLE);
     handle_slot *slot = free_slots;
-    slot->error = NULL;
     slot->array.of = NULL;
     if (view) {
         slot->array = *view;
@@ -153,7 +153,7 @@ kiln_status kiln_check(kiln_array *a) {
 
 kiln_array *kiln_error_array(void) {
     PUBLIC_CALL;
-    if (last_status() == KILN_OK)
+    if (kiln_last_error()->code == KILN_OK)
         refuse(KILN_ERROR_VALUE, "this thread has had no error to carry", "Call it only after a failure.");
     return publish(NULL);
 }

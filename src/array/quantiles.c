@@ -50,7 +50,7 @@ static samples take_samples(node *x, reduced_axes over, bool skips_nan) {
     if (rows && extent_of(rows, 1) == 0)
         rows = node_broadcast(node_on(node_literal(between_dtype(x->dtype), NAN), x->owner),
                               &KILN_SHAPE(extent_of(rows, 0), 1));
-    if (!(made.sorted = sorted_along(rows, 1, false))) return made;
+    if (!rows || !(made.sorted = sorted_along(rows, 1, false))) return made;
     made.count = node_integer(KILN_F64, extent_of(rows, 1));
     if (is_kind(rows->dtype, KINDS_EXACT)) return made;
     if (skips_nan)

@@ -27,7 +27,7 @@ static node *run_lengths(node *starts, int64_t end) {
 /* The number of each element's run, put back where the element came from. */
 static node *run_numbers(node *is_start, node *order) {
     node *numbers = subtract(scan_along(IR_ADD, node_cast(is_start, KILN_I64), 0), node_literal(KILN_I64, 1));
-    node *inverse = numbers ? node_allocated(order->owner, KILN_I64, shape_of(order)) : NULL;
+    node *inverse = numbers && order ? node_allocated(order->owner, KILN_I64, shape_of(order)) : NULL;
     if (!inverse) return NULL;
     hold_node(inverse);
     node *filled = store_at_positions(&inverse, order, numbers) == KILN_OK ? keep_for_call(inverse) : NULL;

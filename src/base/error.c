@@ -50,8 +50,6 @@ void set_error(kiln_status code, const char *id, const char *cause_text, const c
     thread.failure_count++;
 }
 
-kiln_status last_status(void) { return thread.last.code; }
-
 uint64_t failure_count(void) { return thread.failure_count; }
 
 void save_error(saved_error *into) { *into = thread.last; }

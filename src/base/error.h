@@ -40,7 +40,11 @@ static inline kiln_status fail_internally(const char *cause_text) {
                    "This is a fault in Kiln, not in your program. Please report it with this message.");
 }
 
-kiln_status last_status(void);
+/* For passing on a failure that a NULL or false stood for, so it is never KILN_OK. */
+static inline kiln_status last_status(void) {
+    kiln_status code = kiln_last_error()->code;
+    return code == KILN_OK ? KILN_ERROR_INTERNAL : code;
+}
 /* How many failures this thread has had, which tells whether one happened since an earlier reading. */
 uint64_t failure_count(void);
 

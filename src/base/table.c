@@ -45,8 +45,10 @@ static kiln_status grow_table(table *full) {
             next = entry->next;
             link_entry(&grown, entry);
         }
-    if (!full->memory) free(full->buckets);
-    *full = grown;
+    table_entry **outgrown = full->buckets;
+    full->buckets = grown.buckets;
+    full->bucket_count = grown.bucket_count;
+    if (!full->memory) free(outgrown);
     return KILN_OK;
 }
 

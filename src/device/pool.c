@@ -47,6 +47,7 @@ static void join_ring(ring *head, ring *link) {
 }
 
 static void leave_ring(ring *link) {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a slab leaves its ring before it is freed. */
     link->previous->next = link->next;
     link->next->previous = link->previous;
 }

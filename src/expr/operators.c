@@ -93,6 +93,7 @@ static wide_integer integer_power(wide_integer base, wide_integer exponent) {
 }
 
 static wide_integer floor_quotient(wide_integer a, wide_integer b) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): callers refuse a divisor of 0. */
     return a / b - (a % b != 0 && (a < 0) != (b < 0));
 }
 

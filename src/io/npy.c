@@ -66,7 +66,7 @@ static kiln_status read_part(input *file, const char *what, size_t wanted) {
 static kiln_status read_signature(input *file) {
     TRY(extend_part(file, NPY_SIGNATURE_BYTES));
     size_t length = file->part.count;
-    if (length && !memcmp(file->part.items, NPY_SIGNATURE, length))
+    if (length && file->part.items && !memcmp(file->part.items, NPY_SIGNATURE, length))
         return length == NPY_SIGNATURE_BYTES
                    ? KILN_OK
                    : fail_as_truncated(file, "signature", NPY_SIGNATURE_BYTES, length);

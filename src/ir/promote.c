@@ -150,6 +150,7 @@ static void promote_region(promotion *p, ir_region *region) {
             if (at->operands[i] && p->replacements[at->operands[i]->id])
                 at->operands[i] = p->replacements[at->operands[i]->id];
         const ir_instruction *receiver = ir_receiver(at);
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a receiver has its entry. */
         if (receiver) append_values(p, &at->operand_count, &at->operands, p->stored.items[receiver->mark]);
         if (at->regions[0]) promote_construct(p, at);
         if (is_promoted(p, at)) promote_access(p, at);

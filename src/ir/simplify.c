@@ -82,8 +82,14 @@ static ir_value *simplify_division(ir_builder *b, ir_op op, ir_value *x, uint64_
     return ir_binary(b, IR_SHIFT_RIGHT, x, ir_integer(b, x->type, __builtin_ctzll(divisor)));
 }
 
+static ir_value *simplify_masking(ir_builder *b, ir_op op, ir_value *x, ir_value *mask) {
+    if (mask->bits == 0) return op == IR_AND ? mask : x;
+    if (mask->bits != ir_type_mask(mask->type)) return merge_constants(b, op, x, mask);
+    return op == IR_AND ? x : op == IR_OR ? mask : ir_unary(b, IR_NOT, x);
+}
+
 static ir_value *simplify_constant_second(ir_builder *b, ir_op op, ir_value *x, ir_value *y) {
-    bool zero = y->bits == 0, all_ones = y->bits == ir_type_mask(y->type);
+    bool zero = y->bits == 0;
     switch (op) {
     case IR_ADD: return zero ? x : merge_constants(b, op, x, y);
     case IR_SUBTRACT: return ir_binary(b, IR_ADD, x, ir_unary(b, IR_NEGATE, y));
@@ -91,9 +97,9 @@ static ir_value *simplify_constant_second(ir_builder *b, ir_op op, ir_value *x, 
     case IR_MULTIPLY_HIGH: return zero ? y : NULL;
     case IR_DIVIDE:
     case IR_REMAINDER: return simplify_division(b, op, x, y->bits);
-    case IR_AND: return zero ? y : all_ones ? x : merge_constants(b, op, x, y);
-    case IR_OR: return zero ? x : all_ones ? y : merge_constants(b, op, x, y);
-    case IR_XOR: return zero ? x : all_ones ? ir_unary(b, IR_NOT, x) : merge_constants(b, op, x, y);
+    case IR_AND:
+    case IR_OR:
+    case IR_XOR: return simplify_masking(b, op, x, y);
     case IR_SHIFT_LEFT:
     case IR_SHIFT_RIGHT: return zero ? x : NULL;
     case IR_EQUAL:

@@ -97,10 +97,9 @@ static void verify_access(const verifier *v, const ir_instruction *at) {
     const ir_access *access = &at->as.access;
     const ir_buffer *buffer = access->buffer;
     int count = access->count;
-    require(v,
-            buffer && buffer->id < v->function->buffers.count &&
-                v->function->buffers.items[buffer->id] == buffer,
-            "the buffer is not one of this function's");
+    if (!buffer || buffer->id >= v->function->buffers.count ||
+        v->function->buffers.items[buffer->id] != buffer)
+        reject(v, "the buffer is not one of this function's");
     require(v, count > 0 && !(count & (count - 1)) && count <= 16 / ir_type_size(access->type),
             "an access moves a power of two of elements, and at most 16 bytes");
     require(v, at->op == IR_LOAD || (!buffer->read_only && buffer->space != IR_SPACE_CONSTANT),

@@ -81,7 +81,7 @@ node *compact(node *values, node *mask) {
     mask = node_reshape(node_cast(node_on(mask, values->owner), KILN_BOOL), &flat);
     values = mask ? node_reshape(node_on(values, mask->owner), &flat) : NULL;
     /* Selecting joins the two in one node, which refuses different devices before any work starts. */
-    if (!node_select(mask, values, values)) return NULL;
+    if (!values || !node_select(mask, values, values)) return NULL;
     if (values->size == 0) return values;
 
     node *operands[] = {mask, values, count_by_tiles(mask, values->dtype)};

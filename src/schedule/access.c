@@ -64,6 +64,7 @@ static void choose_widths(const emitter *out, batch *of) {
     for (int i = 0; i < of->pieces.count; i += of->pieces.items[i].width) {
         piece *first = &of->pieces.items[i];
         first->width = (int)alignment;
+        /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a width of 1 ends the loop. */
         while (i + first->width > of->pieces.count || (start + first->known) % first->width != 0 ||
                !is_run(first, first->width))
             first->width /= 2;

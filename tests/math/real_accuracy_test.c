@@ -72,7 +72,7 @@ static double error_in_ulps(const claim *about, int bits, double a, double b) {
     mpfr_set_d(second, b, MPFR_RNDN);
     if (about->unary)
         about->unary(exact, first, MPFR_RNDN);
-    else
+    else if (about->binary)
         about->binary(exact, first, second, MPFR_RNDN);
 
     double found = about->function->call(bits, a, b),

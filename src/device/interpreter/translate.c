@@ -213,6 +213,7 @@ static void leave_for(translator *t, const level *in, junction destination) {
 static void translate_jump(translator *t, level *in, const ir_instruction *at) {
     const ir_instruction *owner = at->op == IR_YIELD ? in->region->owner : at->as.target;
     const level *left = in;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): in valid IR the target encloses the jump. */
     while (left->region->owner != owner) left = left->outer;
     bool repeats = owner->op == IR_LOOP && at->op != IR_BREAK;
     pass_values(t, in, at, repeats ? left->region->carried : owner->results);
