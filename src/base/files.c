@@ -5,11 +5,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { MOST_LINKS = 40 }; /* As many as Linux follows. */
 
 static const char *remedy_for(int reason) {
     switch (reason) {
@@ -45,11 +48,45 @@ kiln_status read_file(const char *path, text *content) {
     return status;
 }
 
+static int folder_length_of(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash + 1 - path) : 0;
+}
+
+/* Unlike realpath, this follows a link to a file that does not exist yet, and needs no absolute path. */
+static kiln_status follow_links(replacement *file) {
+    char target[PATH_MAX];
+    if (!(file->final_path = duplicate_string(file->path))) return KILN_ERROR_MEMORY;
+    for (int followed = 0; followed <= MOST_LINKS; followed++) {
+        ssize_t length = readlink(file->final_path, target, sizeof target);
+        if (length < 0)
+            return errno == EINVAL || errno == ENOENT ? KILN_OK : fail_on_file("write", file->path);
+        size_t kept = target[0] == '/' ? 0 : (size_t)folder_length_of(file->final_path);
+        char *next = reallocate(file->final_path, kept + (size_t)length + 1);
+        if (!next) return KILN_ERROR_MEMORY;
+        memcpy(next + kept, target, (size_t)length);
+        next[kept + (size_t)length] = '\0';
+        file->final_path = next;
+    }
+    errno = ELOOP;
+    return fail_on_file("write", file->path);
+}
+
+/* A link in /proc/self/fd may lead to a file that was deleted, or that never had a name. */
+static bool is_name_of(const char *path, const struct stat *file) {
+    struct stat named;
+    return stat(path, &named) == 0 && named.st_dev == file->st_dev && named.st_ino == file->st_ino;
+}
+
+static kiln_status open_directly(replacement *file) {
+    file->descriptor = open(file->path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+    return file->descriptor < 0 ? fail_on_file("write", file->path) : KILN_OK;
+}
+
 /* The name is short and fixed in length, so it fits wherever the final name does. */
 static kiln_status open_temporary(replacement *file, mode_t mode) {
     static atomic_uint serial;
-    const char *slash = strrchr(file->final_path, '/');
-    int folder_length = slash ? (int)(slash + 1 - file->final_path) : 0;
+    int folder_length = folder_length_of(file->final_path);
     size_t capacity = (size_t)folder_length + 32;
     file->temporary_path = allocate(capacity);
     if (!file->temporary_path) return KILN_ERROR_MEMORY;
@@ -61,21 +98,22 @@ static kiln_status open_temporary(replacement *file, mode_t mode) {
     return file->descriptor < 0 ? fail_on_file("write", file->path) : KILN_OK;
 }
 
+static kiln_status open_replacement(replacement *file, mode_t mode) {
+    struct stat old;
+    TRY(follow_links(file));
+    if (stat(file->path, &old) != 0)
+        return errno == ENOENT ? open_temporary(file, mode) : fail_on_file("write", file->path);
+    if (!S_ISREG(old.st_mode) || !is_name_of(file->final_path, &old)) return open_directly(file);
+    if (access(file->path, W_OK) != 0) return fail_on_file("write", file->path);
+    TRY(open_temporary(file, mode));
+    fchmod(file->descriptor, old.st_mode & 0777);
+    return KILN_OK;
+}
+
 kiln_status begin_replacement(replacement *file, const char *path, mode_t mode) {
     *file = (replacement){.descriptor = -1, .path = path};
-    struct stat old;
-    bool exists = stat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) {
-        file->descriptor = open(path, O_WRONLY | O_CLOEXEC);
-        return file->descriptor < 0 ? fail_on_file("write", path) : KILN_OK;
-    }
-    if (exists && access(path, W_OK) != 0) return fail_on_file("write", path);
-    if (exists) file->final_path = realpath(path, NULL);
-    if (!file->final_path) file->final_path = duplicate_string(path);
-    kiln_status status = file->final_path ? open_temporary(file, mode) : KILN_ERROR_MEMORY;
-    if (status != KILN_OK) return end_replacement(file, status, false);
-    if (exists) fchmod(file->descriptor, old.st_mode & 0777);
-    return KILN_OK;
+    kiln_status status = open_replacement(file, mode);
+    return status == KILN_OK ? KILN_OK : end_replacement(file, status, false);
 }
 
 kiln_status write_replacement(replacement *file, const void *bytes, size_t length) {

@@ -15,7 +15,7 @@ typedef struct {
     int descriptor;
     const char *path;     /* As the caller gave it, which must outlive the replacement. */
     char *final_path;     /* With links followed. */
-    char *temporary_path; /* NULL when the path is a pipe or device, which is written directly. */
+    char *temporary_path; /* NULL for a pipe, a device or a nameless file, which is written directly. */
 } replacement;
 
 /* `mode` is for a new file; an existing one keeps its own. */

@@ -5,6 +5,7 @@ import io
 import itertools
 import pickle
 import resource
+import tempfile
 
 import numpy as np
 import pytest
@@ -143,3 +144,29 @@ def test_the_output_may_replace_an_input(kiln):
     kiln.save(a=np.array([8, 9]))
     kiln.output("eval", "a[::-1]", "a=a.npy", "-o", "a.npy")
     assert kiln.load("a").tolist() == [9, 8]
+
+
+def test_a_save_goes_through_links_even_to_a_file_not_made_yet(host):
+    (host.folder / "inner").mkdir()
+    (host.folder / "inner/second").symlink_to("out.npy")
+    (host.folder / "first").symlink_to("inner/second")
+    for value in (1, 2):
+        host.output("eval", str(value), "-o", "first")
+        assert host.load("inner/out") == value
+    assert (host.folder / "first").is_symlink() and (host.folder / "inner/second").is_symlink()
+
+
+def test_a_circle_of_links_is_refused_and_kept(host):
+    (host.folder / "circle").symlink_to("circle")
+    assert "cannot write circle: Too many levels" in host.error("eval", "1", "-o", "circle")
+    assert (host.folder / "circle").is_symlink()
+
+
+def test_a_link_to_a_file_without_a_name_is_written_through(host):
+    with tempfile.TemporaryFile(dir=host.folder, buffering=0) as nameless:
+        nameless.write(bytes(1000))
+        (host.folder / "link").symlink_to(f"/proc/self/fd/{nameless.fileno()}")
+        host.output("eval", "ones(3)", "-o", "link", pass_fds=[nameless.fileno()])
+        nameless.seek(0)
+        assert nameless.read() == GOOD
+    assert [path.is_symlink() for path in host.folder.iterdir()] == [True]
