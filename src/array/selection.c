@@ -51,11 +51,12 @@ static kiln_status check_numbers(kiln_arg numbers, int axis, int64_t extent) {
         TRY(check_numbers(numbers.as.items[i], axis, extent));
     int64_t index = is_integer(numbers) ? saturated(numbers) : 0;
     if (!is_integer(numbers) || (index >= -extent && index < extent)) return KILN_OK;
-    return refuse(
-        KILN_ERROR_INDEX,
-        cause("index %" PRId64 " is out of range for axis %d, whose extent is %" PRId64, index, axis, extent),
-        extent ? remedy("Give an index from %" PRId64 " to %" PRId64 ".", -extent, extent - 1)
-               : "An empty axis has no elements.");
+    return refuse(KILN_ERROR_INDEX,
+                  cause("index %s%" PRIu64 " is out of range for axis %d, whose extent is %" PRId64,
+                        index < 0 ? "-" : "", index < 0 ? -numbers.as.natural : numbers.as.natural, axis,
+                        extent),
+                  extent ? remedy("Give an index from %" PRId64 " to %" PRId64 ".", -extent, extent - 1)
+                         : "An empty axis has no elements.");
 }
 
 static kiln_status apply_integer(layout *view, int axis, kiln_arg integer) {
@@ -78,16 +79,18 @@ node *read_index_array(kiln_arg index, device *owner) {
 }
 
 node *checked_coordinates(node *indices, kiln_arg written, int axis, int64_t extent) {
-    static const ir_check in_range = {
-        KILN_ERROR_INDEX, "index {} is out of range for axis {}, whose extent is {}",
-        "Check how the index array was computed. That entry was read as 0, or its "
-        "write was skipped."};
+    static const char advice[] = "Check how the index array was computed. That entry was read as 0, or its "
+                                 "write was skipped.";
+    static const ir_check in_range[] = {
+        {KILN_ERROR_INDEX, "index {} is out of range for axis {}, whose extent is {}", advice},
+        {KILN_ERROR_INDEX, "index {u} is out of range for axis {}, whose extent is {}", advice}};
     if (!indices || check_numbers(written, axis, extent)) return NULL;
     node *given = node_cast(indices, KILN_I64), *limit = node_integer(KILN_I64, extent), *wrapped = given;
     if (is_kind(indices->dtype, KIND_SIGNED))
         wrapped = node_select(node_binary(IR_LESS, given, constant_like(given, 0)), add(given, limit), given);
     node *holds = node_binary(IR_LESS, node_cast(wrapped, KILN_U64), node_cast(limit, KILN_U64));
-    return node_check(node_select(holds, wrapped, constant_like(given, -1)), holds, &in_range, 3,
+    return node_check(node_select(holds, wrapped, constant_like(given, -1)), holds,
+                      &in_range[indices->dtype == KILN_U64], 3,
                       (node *[]){given, constant_like(given, axis), limit});
 }
 

@@ -214,6 +214,9 @@ static void fill_in(char *out, size_t capacity, const char *pattern, const int64
         if (pattern[0] == '{' && pattern[1] == '}' && used < IR_MAX_CHECK_VALUES) {
             length += (size_t)snprintf(out + length, capacity - length, "%" PRId64, values[used++]);
             pattern++;
+        } else if (!strncmp(pattern, "{u}", 3) && used < IR_MAX_CHECK_VALUES) {
+            length += (size_t)snprintf(out + length, capacity - length, "%" PRIu64, (uint64_t)values[used++]);
+            pattern += 2;
         } else {
             out[length++] = *pattern;
         }

@@ -107,7 +107,8 @@ typedef enum { IR_SHUFFLE_INDEX, IR_SHUFFLE_XOR, IR_SHUFFLE_UP, IR_SHUFFLE_DOWN 
 typedef enum { IR_SCOPE_GROUP, IR_SCOPE_DEVICE, IR_SCOPE_SYSTEM } ir_scope;
 
 enum { IR_MAX_CHECK_VALUES = 6 };
-/* What a failed check reports. Each "{}" in `cause` stands for the next of its values, which are i64. */
+/* What a failed check reports. Each "{}" in `cause` stands for the next of its values, which are i64;
+ * "{u}" prints one as unsigned. */
 typedef struct {
     kiln_status code;
     const char *cause, *remedy;

@@ -248,3 +248,11 @@ def test_loops_over_shifts_and_indices_stop_compiling(xp):
             before = xp.stats()["compilations"]
         x[[k, 99 - k]] = xp.roll(x, k)[:2]
     assert xp.stats()["compilations"] == before
+
+
+@pytest.mark.parametrize(
+    ("index", "number"),
+    [("2**63 + 5", 2**63 + 5), ("-2**63", -(2**63)), ("~zeros(1, dtype=uint64)", 2**64 - 1)],
+)
+def test_the_largest_indices_are_reported_as_written(kiln, index, number):
+    assert f"index {number} is out of range" in kiln.error("eval", f"arange(3)[{index}]")
