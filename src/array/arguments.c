@@ -164,8 +164,9 @@ kiln_status copy_options(const void *given, void *options, size_t size) {
     if (!given) return KILN_OK;
     size_t stated = *(const size_t *)given;
     if (stated == 0) {
-        /* A zeroed struct is the defaults; one with a field set and no size would be silently ignored. */
-        if (memcmp(given, options, 2 * sizeof stated) == 0) return KILN_OK;
+        /* A zeroed struct is the defaults; one with a field set and no size would be silently ignored. When a
+         * struct grows after a release, only its first size may be compared here. */
+        if (memcmp(given, options, size) == 0) return KILN_OK;
         return refuse(KILN_ERROR_VALUE, "the options' `size` is 0", "Set `size` to the sizeof the struct.");
     }
     for (size_t i = size; i < stated; i++)

@@ -3,6 +3,7 @@
 #include "array/arguments.h"
 #include "graph/walk.h"
 #include "schedule/evaluate.h"
+#include "schedule/exposure.h"
 #include "schedule/readers.h"
 #include "schedule/write.h"
 
@@ -58,14 +59,34 @@ kiln_status(kiln_assign)(kiln_array *target, kiln_arg source) {
     return assign_to_view(open_array(target), source);
 }
 
+/* Whether a write to the view can simply give its cell another value. */
+static bool is_replaceable(const array_view *target) {
+    const node *old = target->of->value;
+    return shape_size(&target->view.shape) == old->size && is_dense(&target->view) && !is_exposed(old);
+}
+
 /* Holding the sources keeps each write from disturbing the later ones. */
 static kiln_status hold_sources(size_t count, kiln_array *const *targets, kiln_array *const *sources,
                                 node_list *held) {
     if (!LIST_RESERVE(held, count)) return KILN_ERROR_MEMORY;
     for (size_t i = 0; i < count; i++) {
-        node *value = read_shaped_source(open_array(targets[i]), kiln_array_arg(sources[i]));
+        const array_view *target = open_array(targets[i]);
+        node *value = read_shaped_source(target, kiln_array_arg(sources[i]));
+        if (value && is_replaceable(target) && !is_pending(value) && !is_whole_storage(value))
+            value = node_copy(value);
         if (!value) return last_status();
         held->items[held->count++] = hold_node(value);
+    }
+    return KILN_OK;
+}
+
+/* Whatever takes memory comes before the first write, so that running out of it changes no target. */
+static kiln_status prepare_writes(kiln_array *const *targets, const node_list *sources) {
+    TRY(evaluate(sources->count, sources->items));
+    for (size_t i = 0; i < sources->count; i++) {
+        const array_view *target = open_array(targets[i]);
+        if (sources->items[i]->size > 0 && !is_replaceable(target))
+            TRY(make_region_exclusive(&target->of->value, target->view));
     }
     return KILN_OK;
 }
@@ -77,7 +98,7 @@ kiln_status kiln_assign_n(size_t count, kiln_array *const *targets, kiln_array *
     TRY(require_pointer(sources, "sources"));
     node_list held = {0};
     kiln_status status = hold_sources(count, targets, sources, &held);
-    if (status == KILN_OK) status = evaluate(count, held.items);
+    if (status == KILN_OK) status = prepare_writes(targets, &held);
     for (size_t i = 0; i < held.count; i++) {
         const array_view *target = open_array(targets[i]);
         drop_node(held.items[i]);

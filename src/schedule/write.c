@@ -137,13 +137,18 @@ kiln_status write_region(node **value, const layout *region, node *source) {
     return write_into_copy(value, region, source);
 }
 
-kiln_status make_exclusive(node **value) {
+kiln_status make_region_exclusive(node **value, layout region) {
     TRY(evaluate(1, value));
     TRY(clear_aliases((*value)->as.stored.in, NULL));
+    region.offset += (*value)->layout.offset;
     bool is_clear = false;
     if (is_dense(&(*value)->layout))
-        TRY(clear_readers((*value)->as.stored.in, (write_scope){*value, &(*value)->layout, NULL},
+        TRY(clear_readers((*value)->as.stored.in, (write_scope){*value, &region, NULL},
                           node_bytes(*value) / 2, &is_clear));
     if (is_clear) return KILN_OK;
     return is_exposed(*value) ? move_readers_to_copy(value) : replace_with(value, node_copy(*value));
+}
+
+kiln_status make_exclusive(node **value) {
+    return make_region_exclusive(value, dense_layout(shape_of(*value)));
 }

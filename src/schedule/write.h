@@ -13,5 +13,7 @@ kiln_status write_region(node **value, const layout *region, node *source);
 
 /* Makes the value a dense stored node that nothing else reads, so that a kernel can change it freely. */
 kiln_status make_exclusive(node **value);
+/* The same for a part, so that writing a stored source to it needs no memory. */
+kiln_status make_region_exclusive(node **value, layout region);
 
 #endif
