@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-SHARED_NAMES = "sin sqrt exp log sum max mean argmin sort float16 float32".split()
+SHARED_NAMES = ["sin", "sqrt", "exp", "log", "sum", "max", "mean", "argmin", "sort", "float16", "float32"]
 
 
 def namespace(module: Any, **own: Any) -> Any:

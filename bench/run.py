@@ -95,7 +95,7 @@ class Bench:
         for library in (self.kiln, *peers):
             try:
                 seconds[library.name] = self.time(library, workload, inputs, expected)
-            except Exception as reason:  # A peer may fail in any way, as jax.jit does on a mask.
+            except Exception as reason:  # noqa: BLE001 - A peer may fail in any way.
                 message = f"{workload.name}: {library.name} failed: {str(reason).splitlines()[0]}"
                 note(message)
                 if library is self.kiln:

@@ -65,6 +65,7 @@ static void free_slot(handle_slot *slot) {
         slot->next = free_slots;
         free_slots = slot;
     }
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a slot leaves its list when it is freed. */
     if (released) release_cell(released);
 }
 

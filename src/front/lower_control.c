@@ -59,7 +59,7 @@ static side lower_side(c_lowering *l, const c_node *body, int value_count) {
     const c_cell *value = body ? c_lower(l, body) : NULL;
     side end = {*l->b, NEW_ARRAY(l->memory, c_cell, cell_count + value_count)};
     memcpy(end.cells, l->frame->cells, frame_bytes(l));
-    for (int i = 0; i < value_count; i++) end.cells[cell_count + i] = value[i];
+    for (int i = 0; value && i < value_count; i++) end.cells[cell_count + i] = value[i];
     return end;
 }
 
@@ -67,6 +67,7 @@ static side lower_side(c_lowering *l, const c_node *body, int value_count) {
 static void join_sides(c_lowering *l, const c_node *node, ir_instruction *branch, side sides[2], int count) {
     ARENA_LIST(int) differing = {0};
     for (int i = 0; i < count; i++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): an arena never gives NULL. */
         if (memcmp(&sides[0].cells[i], &sides[1].cells[i], sizeof(c_cell)) != 0)
             ARENA_PUSH(l->memory, &differing, i);
     ir_buffer **buffers = NEW_ARRAY(l->memory, ir_buffer *, differing.count);
@@ -110,6 +111,7 @@ static bool lower_branch(c_lowering *l, const c_node *node, ir_value *condition,
         sides[1] = (side){.cells = (c_cell *)before};
     }
     join_sides(l, node, branch, sides, cell_count + value_count);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): an arena never gives NULL. */
     memcpy(l->frame->cells, sides[0].cells, frame_bytes(l));
     *value = sides[0].cells + cell_count;
     return false;
@@ -206,6 +208,7 @@ static void end_target(c_lowering *l, c_target *target) {
     if (!l->has_jumped) leave(l, target);
     l->has_jumped = false;
     ir_value **results = ir_end(l->b, target->loop);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a target that ends has begun. */
     if (target->loop->result_count) {
         scatter(target, results);
         return;

@@ -18,6 +18,7 @@ static ir_value *rescaled(c_lowering *l, c_cell pointer, int from_unit, int to_u
     ir_value *index = as_index(l, pointer.buffer, pointer.value);
     if (from_unit == to_unit) return index;
     if (from_unit > to_unit) return with_constant(l, IR_MULTIPLY, index, from_unit / to_unit);
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a unit is an alignment, so at least 1. */
     return with_constant(l, IR_SHIFT_RIGHT, index, __builtin_ctz((unsigned)(to_unit / from_unit)));
 }
 
@@ -34,8 +35,10 @@ static ir_value *stride_of(c_lowering *l, const c_node *node, const c_type *type
     if (!type->length && !type->extent_on_entry)
         CANNOT_LOWER(l, node, "Give every dimension but the first a length.", "the size of '%s' is not known",
                      c_type_name(l->memory, type));
+    /* NOLINTBEGIN(clang-analyzer-core.NullDereference): an extent on entry is always in cells. */
     ir_value *length = type->length ? ir_integer(l->b, IR_I64, type->length)
                                     : c_variable_place(l, type->extent_on_entry).cells->value;
+    /* NOLINTEND(clang-analyzer-core.NullDereference) */
     length = as_index(l, buffer, length);
     return ir_binary(l->b, IR_MULTIPLY, length, stride_of(l, node, type->base, buffer));
 }
@@ -102,9 +105,11 @@ c_place c_variable_place(c_lowering *l, const c_variable *variable) {
     const c_type *type = variable->type;
     if (variable->storage == STORAGE_CONSTANT) return whole_buffer(l, table_buffer(l, variable), type);
     if (variable->storage == STORAGE_SHARED) return whole_buffer(l, shared_buffer(l, variable), type);
+    /* NOLINTBEGIN(clang-analyzer-core.NullDereference): the rest are locals, which have a frame. */
     if (variable->storage == STORAGE_VALUES)
         return (c_place){type, .cells = l->frame->cells + variable->first_cell};
     ir_buffer **buffer = &l->frame->buffers[variable->index];
+    /* NOLINTEND(clang-analyzer-core.NullDereference) */
     if (!*buffer) *buffer = add_buffer(l, IR_SPACE_PRIVATE, variable->name, type);
     return whole_buffer(l, *buffer, type);
 }
@@ -182,6 +187,7 @@ ir_access c_access(c_lowering *l, const c_node *node, c_place place, int leaf, b
 
 /* NULL unless it reads a table at a constant place within it. */
 static ir_value *read_table(c_lowering *l, ir_access access, const ir_value *index) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a place without cells has a buffer. */
     if (access.buffer->space != IR_SPACE_CONSTANT || index->kind != IR_VALUE_CONSTANT) return NULL;
     size_t size = (size_t)ir_type_size(access.type), start = (index->bits + (size_t)access.offset) * size;
     if (start + size > access.buffer->bytes) return NULL;

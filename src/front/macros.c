@@ -164,6 +164,7 @@ static const c_token *replace(c_expander *e, const c_token *use, argument *argum
     int index = parameter_index(macro, *item);
     if (index < 0) return NULL;
     if (is_quoted) return quote(e, arguments[index].written, use);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an item that names a parameter exists. */
     if (is_pasted || c_is((*item)->next, "##")) return arguments[index].written;
     return expanded_argument(e, &arguments[index]);
 }

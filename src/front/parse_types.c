@@ -184,7 +184,7 @@ static const c_type *parse_struct(c_parser *p) {
 /* As with gcc and clang, an enum is unsigned unless one of its values is negative. */
 static const c_type *parse_enum(c_parser *p) {
     const c_token *tag = c_is(p->token, "{") ? NULL : c_expect_name(p);
-    if (!c_is(p->token, "{") && tag->name->tag && tag->name->tag->type->kind == TYPE_REAL)
+    if (tag && !c_is(p->token, "{") && tag->name->tag && tag->name->tag->type->kind == TYPE_REAL)
         return tag->name->tag->type;
     c_expect(p, "{");
     ir_type scalar = IR_U32;

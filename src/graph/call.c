@@ -67,7 +67,6 @@ node *keep_for_call(node *kept) {
 
 bool call_has_failed(void) { return failure_count() != innermost->failures_before; }
 
-kiln_status refuse(kiln_status code, const char *cause_text, const char *remedy_text) {
-    if (call_has_failed()) return last_status();
-    return fail(code, cause("%s: %s", innermost->function, cause_text), remedy_text);
+void record_refusal(kiln_status code, const char *cause_text, const char *remedy_text) {
+    if (!call_has_failed()) fail(code, cause("%s: %s", innermost->function, cause_text), remedy_text);
 }

@@ -35,7 +35,11 @@ void resume_call(void);
 
 bool call_has_failed(void);
 /* As `fail`, with the function's name in front, but an earlier failure of this call stands. */
-kiln_status refuse(kiln_status code, const char *cause_text, const char *remedy_text);
+void record_refusal(kiln_status code, const char *cause_text, const char *remedy_text);
+static inline kiln_status refuse(kiln_status code, const char *cause_text, const char *remedy_text) {
+    record_refusal(code, cause_text, remedy_text);
+    return last_status();
+}
 /* `refuse` for functions that return a node. */
 static inline node *refuse_node(kiln_status code, const char *cause_text, const char *remedy_text) {
     refuse(code, cause_text, remedy_text);

@@ -39,6 +39,7 @@ static bool has_misaligned_rows(const mapper *map, const variable *inner) {
     for (int i = 0; i < index->count; i++)
         is_misaligned |= index->summands[i].variable != inner &&
                          index->summands[i].coefficient * ir_type_size(store->type) % SECTOR_BYTES != 0;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an axis list holds no NULL. */
     return is_misaligned && coefficient_of(index, inner) == 1 && inner->extent >= SHORTEST_BLOCK_ROW &&
            index->depth == 0 &&
            !(index->depends & variables_of_kind(&map->kernel->logical.indices, VARIABLE_UNROLLED));
