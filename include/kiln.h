@@ -13,6 +13,7 @@
 #include "kiln/errors.h"
 #include "kiln/files.h"
 #include "kiln/indexing.h"
+#include "kiln/info.h"
 #include "kiln/interop.h"
 #include "kiln/manipulation.h"
 #include "kiln/nan.h"
