@@ -38,8 +38,8 @@ KILN_API kiln_status kiln_broadcast_arrays(size_t count, kiln_array *const *arra
 KILN_API kiln_status kiln_broadcast_shapes(size_t count, const kiln_shape *shapes,
                                            kiln_shape *result) KILN_CHECKED;
 
-/* The same bytes as another type; if its size differs, so does the last extent. Unlike NumPy's, the result is
- * read-only and keeps the value that `x` has at the call. As bool, every byte but 0 is true. */
+/* The same bytes as another type. If its size differs so does the last extent, and that axis must be
+ * contiguous and start where such an element can. As bool, every byte but 0 is true. */
 KILN_API kiln_array *kiln_view(kiln_array *x, kiln_dtype dtype);
 
 #endif

@@ -26,7 +26,7 @@ static kiln_dtype dtype_of_number(kiln_arg number) {
 kiln_dtype dtype_of_operand(kiln_arg operand) {
     if (is_number(operand)) return dtype_of_number(operand);
     const array_view *opened = operand.kind == KILN_ARG_ARRAY ? open_array(operand.as.array) : NULL;
-    if (opened) return opened->of->value->dtype;
+    if (opened) return dtype_of_view(opened);
     refuse(KILN_ERROR_TYPE, cause("an operand is %s", describe_arg(operand)), "Pass an array or a number.");
     return KILN_DEFAULT_DTYPE;
 }

@@ -18,14 +18,13 @@ static node *without_leading_ones(node *x, int rank) {
 node *read_source(const array_view *target, kiln_arg source, int rank) {
     if (!target) return NULL;
     const node *old = target->of->value;
-    node *value = node_on(read_operand(source, old->dtype), old->owner);
+    node *value = node_on(read_operand(source, dtype_of_view(target)), old->owner);
     if (!value) return NULL;
     if (target->is_read_only)
         return refuse_node(
             KILN_ERROR_VALUE,
-            cause(
-                "the target of shape %s is read-only, as broadcasts, diagonals, views as another type and some wraps are",
-                show_shape(&target->view.shape).text),
+            cause("the target of shape %s is read-only, as broadcasts, diagonals and some wraps are",
+                  show_shape(&target->view.shape).text),
             "Write to the array that it is a view of, or to a kiln_copy of it.");
     if (value->owner != old->owner)
         return refuse_node(KILN_ERROR_DEVICE,
@@ -62,7 +61,8 @@ kiln_status(kiln_assign)(kiln_array *target, kiln_arg source) {
 /* Whether a write to the view can simply give its cell another value. */
 static bool is_replaceable(const array_view *target) {
     const node *old = target->of->value;
-    return shape_size(&target->view.shape) == old->size && is_dense(&target->view) && !is_exposed(old);
+    return shape_size(&target->view.shape) == old->size && is_dense(&target->view) && !is_exposed(old) &&
+           dtype_of_view(target) == old->dtype;
 }
 
 /* Holding the sources keeps each write from disturbing the later ones. */
@@ -85,8 +85,10 @@ static kiln_status prepare_writes(kiln_array *const *targets, const node_list *s
     TRY(evaluate(sources->count, sources->items));
     for (size_t i = 0; i < sources->count; i++) {
         const array_view *target = open_array(targets[i]);
-        if (sources->items[i]->size > 0 && !is_replaceable(target))
-            TRY(make_region_exclusive(&target->of->value, target->view));
+        if (sources->items[i]->size == 0 || is_replaceable(target)) continue;
+        node **value = &target->of->value;
+        TRY(dtype_of_view(target) == (*value)->dtype ? make_region_exclusive(value, target->view)
+                                                     : make_exclusive(value));
     }
     return KILN_OK;
 }

@@ -112,7 +112,7 @@ static kiln_status choose_array(const array_view *opened, const kiln_dlpack_opti
     if (options->copy || owner != opened->of->value->owner) {
         node *value = read_view(opened);
         value = value && value->owner != owner ? move_to_device(value, owner) : node_copy(value);
-        made->array = (array_view){new_cell(value), dense_layout(&opened->view.shape), false};
+        made->array = (array_view){.of = new_cell(value), .view = dense_layout(&opened->view.shape)};
         made->versioned.flags = DLPACK_IS_COPY;
         return made->array.of ? KILN_OK : last_status();
     }
@@ -130,7 +130,7 @@ static kiln_status describe_export(const kiln_dlpack_options *options, exported 
     made->versioned.tensor = (dlpack_tensor){.data = shape_size(&view->shape) ? data : NULL,
                                              .device = dlpack_device_of(value->owner),
                                              .rank = (int32_t)view->shape.rank,
-                                             .type = dlpack_type_of(value->dtype),
+                                             .type = dlpack_type_of(dtype_of_view(&made->array)),
                                              .extents = view->shape.extents,
                                              .strides = view->strides};
     made->legacy = (legacy_tensor){made->versioned.tensor, made, end_legacy_export};

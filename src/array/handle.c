@@ -1,5 +1,6 @@
 #include "array/handle.h"
 
+#include "array/reinterpret.h"
 #include "base/heap.h"
 #include "schedule/evaluate.h"
 #include "schedule/exposure.h"
@@ -108,7 +109,7 @@ kiln_array *publish(node *value) {
     value = value && !call_has_failed() ? as_own_value(value) : NULL;
     cell *made = new_cell(value);
     if (!made) return publish_view(NULL);
-    kiln_array *handle = publish_view(&(array_view){made, dense_layout(shape_of(value)), false});
+    kiln_array *handle = publish_view(&(array_view){.of = made, .view = dense_layout(shape_of(value))});
     release_cell(made);
     return handle;
 }
@@ -135,9 +136,12 @@ const array_view *open_array(kiln_array *a) {
     return NULL;
 }
 
-node *read_view(const array_view *opened) {
-    return opened ? node_view(keep_for_call(opened->of->value), &opened->view) : NULL;
+node *read_layout(const array_view *opened, const layout *picked) {
+    return opened ? node_view(reinterpret(keep_for_call(opened->of->value), dtype_of_view(opened)), picked)
+                  : NULL;
 }
+
+node *read_view(const array_view *opened) { return opened ? read_layout(opened, &opened->view) : NULL; }
 
 node *read_array(kiln_array *a) { return read_view(open_array(a)); }
 

@@ -20,11 +20,18 @@ typedef struct {
     cell *of;
     layout view;
     bool is_read_only;
+    kiln_dtype retyped; /* If set, the layout is over the cell's bytes taken as elements of this type. */
 } array_view;
+
+static inline kiln_dtype dtype_of_view(const array_view *opened) {
+    return opened->retyped ? opened->retyped : opened->of->value->dtype;
+}
 
 /* NULL if the handle is freed or carries an error, which then becomes the call's. */
 const array_view *open_array(kiln_array *a);
 node *read_view(const array_view *opened);
+/* What another layout over the same elements picks. */
+node *read_layout(const array_view *opened, const layout *picked);
 node *read_array(kiln_array *a);
 
 /* Each makes a handle in the current scope. Given NULL, it makes one that carries the last error. */

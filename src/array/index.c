@@ -24,10 +24,6 @@ static node *kept_coordinate(const selection *of, int axis) {
                      (int)of->kept.shape.rank + added);
 }
 
-static node *view_of(const array_view *opened, const layout *view) {
-    return opened ? node_view(keep_for_call(opened->of->value), view) : NULL;
-}
-
 /* ---- Reading ---- */
 
 static node *gather_selection(kiln_array *x, selection *chosen) {
@@ -43,7 +39,7 @@ static node *gather_selection(kiln_array *x, selection *chosen) {
         coordinates[source.shape.rank] = kept_coordinate(chosen, axis);
         add_axis(&source, chosen->kept.shape.extents[axis], chosen->kept.strides[axis]);
     }
-    return node_broadcast(node_gather(view_of(open_array(x), &source), coordinates), &shape);
+    return node_broadcast(node_gather(read_layout(open_array(x), &source), coordinates), &shape);
 }
 
 static array_view with_layout(const array_view *opened, const layout *view) {
@@ -63,7 +59,7 @@ kiln_array *(kiln_index)(kiln_array *x, kiln_arg index) {
     }
     if (!chosen.mask || chosen.kept.shape.rank > 0) return publish(gather_selection(x, &chosen));
     chosen.masked.offset = chosen.kept.offset;
-    return publish(compact(view_of(open_array(x), &chosen.masked), chosen.mask));
+    return publish(compact(read_layout(open_array(x), &chosen.masked), chosen.mask));
 }
 
 /* ---- Writing ---- */
@@ -151,7 +147,7 @@ static kiln_status blend_now(kiln_array *x, const selection *chosen, node *value
     }
     const array_view *target = open_array(x);
     values = node_reshape(node_broadcast(values, &one_entry.shape), &spread.shape);
-    node *blended = node_select(per_entry(chosen, chosen->mask), values, view_of(target, &region));
+    node *blended = node_select(per_entry(chosen, chosen->mask), values, read_layout(target, &region));
     return blended ? write_region(&target->of->value, &region, blended) : last_status();
 }
 

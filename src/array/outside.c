@@ -87,7 +87,7 @@ static kiln_status wrap_span(device *owner, void *data, kiln_dtype dtype, const 
 
 kiln_array *wrap_memory(device *owner, void *data, const kiln_shape *shape, kiln_dtype dtype,
                         const kiln_wrap_options *options, outside_stream earlier) {
-    array_view view;
+    array_view view = {0};
     int64_t span;
     buffer *memory;
     if (resolve_dtype(&dtype, KILN_DEFAULT_DTYPE) || check_shape(shape) ||
@@ -139,7 +139,8 @@ kiln_array *kiln_empty_pinned(kiln_shape shape, kiln_dtype dtype) {
 
 static void *first_element(const array_view *exposed) {
     const node *value = exposed->of->value;
-    device_address offset = value->size ? (size_t)exposed->view.offset * kiln_dtype_size(value->dtype) : 0;
+    device_address offset =
+        value->size ? (size_t)exposed->view.offset * kiln_dtype_size(dtype_of_view(exposed)) : 0;
     return (void *)(uintptr_t)(node_address(value) + offset);
 }
 

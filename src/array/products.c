@@ -80,7 +80,7 @@ static node *contract(node *x, node *y, const kiln_axes *x_axes, const kiln_axes
     kiln_shape shape = {0};
     append_other_extents(&shape, x, &left);
     append_other_extents(&shape, y, &right);
-    return reshaped_product(with_summed_columns(x, &left), with_summed_rows(y, &right), &shape);
+    return node_reshape(matrix_product(with_summed_columns(x, &left), with_summed_rows(y, &right)), &shape);
 }
 
 static node *with_axis_last(node *x, int axis) {

@@ -1,9 +1,10 @@
-/* The bytes of an array as another type. They are regrouped by arithmetic, which fuses, in little-endian
- * order. */
-#include "kiln/views.h"
+/* Stored bytes are simply read as the other type. Pending ones are regrouped by arithmetic, which fuses, in
+ * little-endian order. */
+#include "array/reinterpret.h"
 
 #include "array/arguments.h"
 #include "array/formulas.h"
+#include "kiln/views.h"
 
 static size_t part_bytes(kiln_dtype dtype) { return kiln_dtype_size(real_dtype(dtype)); }
 
@@ -49,30 +50,54 @@ static node *from_words(node *words, kiln_dtype dtype) {
     return part_count(dtype) == 1 ? parts : node_pair(every(parts, 2, 0), every(parts, 2, 1));
 }
 
-static node *reinterpret(node *x, kiln_dtype dtype) {
-    kiln_shape shape = *shape_of(x);
-    int64_t size = (int64_t)kiln_dtype_size(dtype), last = shape.rank - 1;
-    int64_t row_bytes = (int64_t)kiln_dtype_size(x->dtype) * (last < 0 ? 1 : shape.extents[last]);
-    if (last < 0 ? row_bytes != size : row_bytes % size != 0)
-        return refuse_node(KILN_ERROR_SHAPE,
-                           cause("an array of %s and shape %s cannot be seen as %s",
-                                 kiln_dtype_name(x->dtype), show_shape(&shape).text, kiln_dtype_name(dtype)),
-                           remedy("Give it a last axis whose bytes are a multiple of %d.", (int)size));
-    if (last >= 0) shape.extents[last] = row_bytes / size;
-    return check_shape(&shape) ? NULL : node_reshape(from_words(as_words(x), dtype), &shape);
+node *reinterpret(node *x, kiln_dtype dtype) {
+    if (!x || x->dtype == dtype) return x;
+    return can_retype(x, dtype) ? node_retyped(x, dtype) : from_words(as_words(x), dtype);
+}
+
+static kiln_status refuse_view(const array_view *opened, kiln_dtype dtype, const char *reason,
+                               const char *advice) {
+    return refuse(KILN_ERROR_SHAPE,
+                  cause("an array of %s and shape %s cannot be seen as %s: %s",
+                        kiln_dtype_name(dtype_of_view(opened)), show_shape(&opened->view.shape).text,
+                        kiln_dtype_name(dtype), reason),
+                  advice);
+}
+
+static bool rescale(int64_t *count, int64_t from, int64_t to) {
+    bool is_whole = *count * from % to == 0;
+    *count = *count * from / to;
+    return is_whole;
+}
+
+static kiln_status retype_layout(const array_view *opened, kiln_dtype dtype, layout *view) {
+    int64_t from = (int64_t)kiln_dtype_size(dtype_of_view(opened)), to = (int64_t)kiln_dtype_size(dtype),
+            last = view->shape.rank - 1;
+    bool is_empty = shape_size(&view->shape) == 0, is_aligned = true;
+    if (from != to) {
+        if (last >= 0 && view->shape.extents[last] > 1 && view->strides[last] != 1 && !is_empty)
+            return refuse_view(opened, dtype, "its last axis is not contiguous",
+                               "Take the view of a kiln_copy.");
+        if (last < 0 || !rescale(&view->shape.extents[last], from, to))
+            return refuse_view(opened, dtype, "its rows are not a whole number of those",
+                               remedy("Give it a last axis whose bytes are a multiple of %d.", (int)to));
+        view->strides[last] = 1;
+        is_aligned = rescale(&view->offset, from, to);
+        for (int axis = 0; axis < last; axis++)
+            is_aligned &= rescale(&view->strides[axis], from, to) || view->shape.extents[axis] == 1;
+    }
+    if (is_exposed(opened->of->value)) is_aligned &= can_retype(opened->of->value, dtype);
+    if (!is_aligned && !is_empty)
+        return refuse_view(opened, dtype, "its rows are not aligned for that type",
+                           "Take the view of a kiln_copy.");
+    return check_shape(&view->shape);
 }
 
 kiln_array *kiln_view(kiln_array *x, kiln_dtype dtype) {
     PUBLIC_CALL;
-    node *value = read_array(x);
-    if (!value || resolve_dtype(&dtype, value->dtype)) return publish(NULL);
-    if (dtype == value->dtype) return publish_view(open_array(x));
-    kiln_array *own = publish(reinterpret(value, dtype));
-    const array_view *opened = open_array(own);
-    if (!opened) return own;
-    array_view frozen = *opened;
-    frozen.is_read_only = true;
-    kiln_array *result = publish_view(&frozen);
-    kiln_free(own);
-    return result;
+    const array_view *opened = open_array(x);
+    if (!opened || resolve_dtype(&dtype, dtype_of_view(opened))) return publish(NULL);
+    array_view retyped = *opened;
+    retyped.retyped = dtype;
+    return publish_view(retype_layout(opened, dtype, &retyped.view) == KILN_OK ? &retyped : NULL);
 }

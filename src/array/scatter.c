@@ -1,6 +1,7 @@
 #include "array/scatter.h"
 
 #include "array/formulas.h"
+#include "array/reinterpret.h"
 #include "kiln/arrays.h"
 #include "routines/search.h"
 #include "routines/sort.h"
@@ -65,29 +66,14 @@ static node *only_where(node *is_kept, node *positions) {
     return node_select(is_kept, positions, constant_like(positions, -1));
 }
 
-/* All of a dense stored value as a 1-D run of `dtype`, which is its own type or that of its parts. */
-static node *as_run_of(const node *value, kiln_dtype dtype) {
-    int64_t parts = part_count(value->dtype) / part_count(dtype);
-    layout run = dense_layout(&KILN_SHAPE(value->size * parts));
-    run.offset = value->layout.offset * parts;
-    return node_stored(value->as.stored.in, dtype, &run);
-}
-
-/* Holding the positions and values keeps the write from changing what they read. */
-static kiln_status prepare_target(node **value, node *positions, node *values) {
-    hold_node(positions);
-    hold_node(values);
-    kiln_status status = make_exclusive(value);
-    drop_node(positions);
-    drop_node(values);
-    return status;
+static node *open_target(node **value, kiln_dtype dtype, node *positions, node *values) {
+    return open_for_writing(value, dtype, 2, (node *[]){positions, values});
 }
 
 kiln_status store_at_positions(node **value, node *positions, node *values) {
     if (!positions || !values) return last_status();
     if (positions->size == 0 || (*value)->size == 0) return KILN_OK;
-    TRY(prepare_target(value, positions, values));
-    return run_write(as_run_of(*value, values->dtype), positions, values, NULL);
+    return run_write(open_target(value, values->dtype, positions, values), positions, values, NULL);
 }
 
 /* There are no atomics this narrow. The values for each position are totalled in 32 bits, in the place of the
@@ -95,12 +81,13 @@ kiln_status store_at_positions(node **value, node *positions, node *values) {
 static kiln_status add_narrow(node **value, node *positions, node *values) {
     kiln_dtype dtype = values->dtype, wide = dtype_of_part(working_type(part_type(dtype)));
     positions = node_on(positions, (*value)->owner);
-    node *last = last_with_key(positions, (*value)->size);
+    node *all = reinterpret(keep_for_call(*value), dtype),
+         *last = all ? last_with_key(positions, all->size) : NULL;
     if (!last) return last_status();
     node *totals = fold_into_table(last->size, -0.0, last, node_cast(values, wide),
                                    dtype == KILN_BOOL ? IR_ATOMIC_OR : IR_ATOMIC_ADD);
     positions = only_where(equal(last, entry_numbers(last)), positions);
-    node *old = node_gather(node_reshape(keep_for_call(*value), &KILN_SHAPE((*value)->size)), &positions);
+    node *old = node_gather(node_reshape(all, &KILN_SHAPE(all->size)), &positions);
     node *sums = node_cast(add(node_cast(old, wide), node_reshape(totals, shape_of(last))), dtype);
     return store_at_positions(value, positions, evaluate_densely(sums));
 }
@@ -110,8 +97,7 @@ kiln_status add_at_positions(node **value, node *positions, node *values) {
     if (!positions || !values) return last_status();
     if (positions->size == 0 || (*value)->size == 0) return KILN_OK;
     if (kiln_dtype_size(values->dtype) < 4) return add_narrow(value, positions, values);
-    TRY(prepare_target(value, positions, values));
-    node *target = as_run_of(*value, real_dtype(values->dtype));
+    node *target = open_target(value, real_dtype(values->dtype), positions, values);
     if (part_count(values->dtype) == 1) return run_write(target, positions, values, &sum);
 
     /* Both parts go in one kernel, so that a failure cannot leave half of the sum done. */

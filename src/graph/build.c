@@ -195,6 +195,19 @@ static node *view_of_storage(storage *in, kiln_dtype dtype, const layout *where)
     return node_stored(in, dtype, where);
 }
 
+bool can_retype(const node *x, kiln_dtype dtype) {
+    return x->kind == NODE_STORED && is_dense(&x->layout) &&
+           node_address(x) % (size_t)ir_type_size(part_type(dtype)) == 0 &&
+           (size_t)x->layout.offset * kiln_dtype_size(x->dtype) % kiln_dtype_size(dtype) == 0;
+}
+
+node *node_retyped(const node *x, kiln_dtype dtype) {
+    int64_t size = (int64_t)kiln_dtype_size(dtype);
+    layout run = dense_layout(&KILN_SHAPE(node_bytes(x) / size));
+    run.offset = x->layout.offset * (int64_t)kiln_dtype_size(x->dtype) / size;
+    return view_of_storage(x->as.stored.in, dtype, &run);
+}
+
 node *node_view(node *x, const layout *view) {
     if (!x || (view->offset == 0 && same_shape(&view->shape, shape_of(x)) && is_dense(view))) return x;
     layout composed;

@@ -15,6 +15,10 @@ kiln_status broadcast_shapes(kiln_shape *shape, const kiln_shape *other);
 
 /* If this fails, a storage that has no other node is discarded. */
 node *node_stored(storage *in, kiln_dtype dtype, const layout *where);
+/* Whether a node is stored densely, at a place where an element of `dtype` can start; and if so, as many of
+ * those as its bytes hold, in one dimension. */
+bool can_retype(const node *x, kiln_dtype dtype);
+node *node_retyped(const node *x, kiln_dtype dtype);
 /* Dense, and not initialised. */
 node *node_allocated(device *owner, kiln_dtype dtype, const kiln_shape *shape);
 /* A 0-d value that is a kernel argument, so changing it compiles nothing. */

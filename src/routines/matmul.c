@@ -219,7 +219,7 @@ static kiln_status check_inner_extents(const node *x, const node *y) {
                   "Transpose, slice or reshape an operand so that these are equal.");
 }
 
-node *reshaped_product(node *x, node *y, const kiln_shape *wanted) {
+node *matrix_product(node *x, node *y) {
     if (!x || !y || check_inner_extents(x, y) != KILN_OK) return NULL;
     node *left = rank_of(x) > 1 ? x : node_reshape(x, &KILN_SHAPE(1, x->size));
     node *right = rank_of(y) > 1 ? y : node_reshape(y, &KILN_SHAPE(y->size, 1));
@@ -231,9 +231,7 @@ node *reshaped_product(node *x, node *y, const kiln_shape *wanted) {
     kiln_shape shape = batch;
     if (rank_of(x) > 1) shape.extents[shape.rank++] = of.rows;
     if (rank_of(y) > 1) shape.extents[shape.rank++] = of.columns;
-    if (wanted) shape = *wanted;
+
     if (check_shape(&shape) != KILN_OK) return NULL;
     return node_reshape(multiply_batches(left, right, &batch, of, &shape), &shape);
 }
-
-node *matrix_product(node *x, node *y) { return reshaped_product(x, y, NULL); }

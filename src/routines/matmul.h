@@ -8,8 +8,6 @@
  * column on the right, and shapes that do not fit are refused. Narrower types are summed in 32 bits. It
  * passes NULL on. */
 node *matrix_product(node *x, node *y);
-/* The same elements in another shape of that size, without the copy that reshaping them later would cost. */
-node *reshaped_product(node *x, node *y, const kiln_shape *wanted);
 
 /* The sum along `axes` of the broadcast product, with that same arithmetic, as a reduction that fuses. */
 node *sum_of_products(node *x, node *y, axis_set axes);

@@ -13,8 +13,26 @@ static kiln_status evaluate_on(device *owner, const node_list *roots, bool count
     return run_plan(found, &graph, owner);
 }
 
+/* A routine writes its own result, so storing a reshape of that would otherwise cost a copy. */
+static node *reshaped_routine(const node *root) {
+    node *source = root->kind == NODE_VIEW ? operand_of(root, 0) : NULL;
+    return source && source->kind == NODE_ROUTINE && source->size == root->size && root->size > 0 &&
+                   is_dense(&root->layout)
+               ? source
+               : NULL;
+}
+
+static kiln_status adopt_routine_result(node *root) {
+    node *source = reshaped_routine(root);
+    if (!source) return KILN_OK;
+    TRY(evaluate(1, &source));
+    store_node(root, source->as.stored.in, &root->layout);
+    return KILN_OK;
+}
+
 kiln_status evaluate(size_t count, node *const *roots) {
     static node_list together;
+    for (size_t i = 0; i < count; i++) TRY(adopt_routine_result(roots[i]));
     for (size_t first = 0; first < count; first++) {
         if (!is_pending(roots[first])) continue;
         device *owner = roots[first]->owner;

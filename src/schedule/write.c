@@ -125,8 +125,16 @@ static kiln_status write_into_copy(node **value, const layout *region, node *sou
     return KILN_OK;
 }
 
+/* Always in place, so that the bytes outside the region are never converted. */
+static kiln_status write_as_other_type(node **value, const layout *region, node *source) {
+    node *write =
+        node_write(node_view(open_for_writing(value, source->dtype, 1, &source), region), source, NULL);
+    return write ? evaluate(1, &write) : last_status();
+}
+
 kiln_status write_region(node **value, const layout *region, node *source) {
     if (source->size == 0) return KILN_OK;
+    if (source->dtype != (*value)->dtype) return write_as_other_type(value, region, source);
     bool is_whole = source->size == (*value)->size && is_dense(region), is_done = false;
     bool can_share = is_whole && is_whole_storage(source) && !is_exposed(*value);
     if (!can_share && is_densely_stored(*value)) TRY(try_in_place(value, *region, source, &is_done));
@@ -151,4 +159,12 @@ kiln_status make_region_exclusive(node **value, layout region) {
 
 kiln_status make_exclusive(node **value) {
     return make_region_exclusive(value, dense_layout(shape_of(*value)));
+}
+
+node *open_for_writing(node **value, kiln_dtype dtype, int count, node *const *kept) {
+    for (int i = 0; i < count; i++) hold_node(kept[i]);
+    kiln_status status = make_exclusive(value);
+    for (int i = 0; i < count; i++) drop_node(kept[i]);
+    if (status == KILN_OK && !can_retype(*value, dtype)) status = replace_with(value, node_copy(*value));
+    return status == KILN_OK ? node_retyped(*value, dtype) : NULL;
 }

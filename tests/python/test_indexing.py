@@ -225,11 +225,57 @@ def test_new_arrays_stay_on_the_device_of_their_operand(xp):
 
 def test_read_only_views_refuse_every_kind_of_write(xp):
     x = xp.ones((3, 3))
-    for view in (xp.broadcast_to(x, (2, 3, 3)), xp.diagonal(x), x.view(xp.int64)):
+    for view in (xp.broadcast_to(x, (2, 3, 3)), xp.diagonal(x), xp.diagonal(x).view(xp.int64)):
         for index in (0, [0, 1], view != 0):
             with pytest.raises(ValueError, match="read-only"):
                 view[index] = 0
     assert_same(x, np.ones((3, 3)))
+
+
+@pytest.mark.parametrize("stored", [False, True])
+@pytest.mark.parametrize("seen_as", ["uint8", "int16", "uint32", "int64"])
+def test_a_view_as_another_type_shares_writes_both_ways(xp, seen_as, stored):
+    def program(module, add_at):
+        # The last element is left over when the bytes are taken eight at a time.
+        base = module.arange(25, dtype=module.int32) * 1000003
+        if stored and module is xp:
+            xp.eval(base)
+        x = base[:24].reshape(4, 6)
+        seen = x[1:, 2:].view(getattr(module, seen_as))
+        earlier = seen + 1
+        seen[0] = seen[1, ::-1]
+        x[2, 3] = -5
+        seen[[2, 0], [1, 0]] = 7
+        add_at(seen, ([1, 1], [0, 0]), 3)
+        seen[seen == 7] += 2
+        return base, seen, earlier
+
+    for ours, theirs in zip(program(xp, xp.add_at), program(np, np.add.at), strict=True):
+        assert_same(ours, theirs)
+
+
+def test_a_view_as_another_type_needs_contiguous_aligned_rows(xp):
+    x = xp.zeros((4, 8), dtype=xp.uint8)
+    for part, reason in ((x[:, ::2], "contiguous"), (x[:, :6], "whole number"), (x[:, 1:5], "aligned")):
+        with pytest.raises(ValueError, match=reason):
+            part.view(xp.int32)
+
+
+def test_a_view_as_another_type_is_exported_as_that_type(xp):
+    x = xp.asarray([1.0, 2.0, 3.0], device="cpu")
+    shared = np.from_dlpack(x[1:].view(xp.uint32))
+    shared[1] = 0x40140000
+    assert_same(x, np.array([1.0, 5.0, 3.0]))
+
+
+def test_the_reshaped_result_of_a_routine_is_not_copied(xp):
+    x = xp.asarray(numbered((3, 5, 4)))
+    result = xp.sort(x, axis=-1)
+    xp.reset_peak_bytes()
+    before = xp.stats()["bytes_in_use"]
+    xp.eval(result)
+    assert xp.stats()["peak_bytes"] - before == x.nbytes
+    assert_same(result, np.sort(numbered((3, 5, 4)), axis=-1))
 
 
 def test_thousands_of_parts_are_joined_by_a_few_kernels(xp):

@@ -154,6 +154,6 @@ static const function_row rows[] = {
      {0}},
     {{".transpose", "", "x, /, *axes", "transpose, with the axes as separate arguments."}, transpose, {0}},
     {{"unstack", "", "x, /, *, axis=0", "A view for each place on an axis."}, unstack, {0}},
-    {{"view", "", "x, /, dtype", "The bytes that x has now as another type, read-only."}, view, {0}},
+    {{"view", "", "x, /, dtype", "A view of the same bytes as another type."}, view, {0}},
 };
 DEFINE_FAMILY(views, rows);
