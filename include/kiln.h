@@ -15,6 +15,7 @@
 #include "kiln/indexing.h"
 #include "kiln/info.h"
 #include "kiln/interop.h"
+#include "kiln/kernels.h"
 #include "kiln/manipulation.h"
 #include "kiln/nan.h"
 #include "kiln/products.h"

@@ -52,9 +52,11 @@ KILN_CHECKED R kiln_run_text_(R (*run)(const char *, const char *, size_t, const
 }
 #define KILN_RUN_TEXT_ kiln_run_text_
 #else
-#define KILN_RUN_TEXT_(run, names, text, ...)      \
-    run(text, names, KILN_COUNT_(__VA_ARGS__) - 1, \
-        (kiln_arg[]){KILN_JOIN(KILN_ARGS_, KILN_COUNT_(__VA_ARGS__))(__VA_ARGS__)})
+#define KILN_RUN_TEXT_(run, names, text, ...) run(text, names, KILN_ARG_LIST_(__VA_ARGS__))
+#define KILN_ARG_LIST_(...)                                          \
+    KILN_COUNT_(__VA_ARGS__) - 1, (kiln_arg[]) {                     \
+        KILN_JOIN(KILN_ARGS_, KILN_COUNT_(__VA_ARGS__))(__VA_ARGS__) \
+    }
 #define KILN_COUNT_(...)                                                                                    \
     KILN_34TH_(__VA_ARGS__, 33, 32, 31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16, 15, 14, \
                13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)

@@ -87,7 +87,8 @@ typedef enum {
     KILN_ARG_TEXT = 8,     /* as.text */
     KILN_ARG_TUPLE = 9,    /* as.items, `count` of them */
     KILN_ARG_SLICE = 10,   /* as.items: start, stop and step, each an integer or none */
-    KILN_ARG_ELLIPSIS = 11
+    KILN_ARG_ELLIPSIS = 11,
+    KILN_ARG_BYTES = 12 /* as.bytes, `count` of them: a struct for a kernel */
 } kiln_arg_kind;
 
 /* An array or a number; in an index or a call by name, any other value too. It owns nothing. */
@@ -101,6 +102,7 @@ typedef struct kiln_arg {
         double real;
         double parts[2];
         const char *text;
+        const void *bytes;
         const struct kiln_arg *items;
     } as;
 } kiln_arg;

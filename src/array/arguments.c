@@ -7,9 +7,9 @@
 #include <string.h>
 
 const char *describe_arg(kiln_arg described) {
-    static const char *const kinds[] = {"None",       "an array",      "a bool",           "an integer",
-                                        "an integer", "a real number", "a complex number", "a type",
-                                        "a string",   "a tuple",       "a slice",          "an ellipsis"};
+    static const char *const kinds[] = {
+        "None",   "an array", "a bool",  "an integer", "an integer",  "a real number", "a complex number",
+        "a type", "a string", "a tuple", "a slice",    "an ellipsis", "a struct"};
     return (size_t)described.kind < COUNT_OF(kinds) ? kinds[described.kind] : "a kiln_arg of no known kind";
 }
 

@@ -36,7 +36,7 @@ static ir_value *claim_record(check_lowering *l) {
 static ir_value *global_id(ir_builder *b, int axis) {
     int known_size = b->function->group_size[axis];
     ir_value *size = known_size ? ir_integer(b, IR_U32, known_size) : ir_thread_query(b, IR_GROUP_SIZE, axis);
-    ir_value *first = ir_binary(b, IR_MULTIPLY, ir_thread_query(b, IR_GROUP_ID, axis), size);
+    ir_value *first = ir_binary(b, IR_MULTIPLY, ir_convert(b, IR_U32, ir_group_in_grid(b, axis)), size);
     return ir_binary(b, IR_ADD, first, ir_thread_query(b, IR_LOCAL_ID, axis));
 }
 
@@ -48,8 +48,11 @@ static void lower_check(check_lowering *l, ir_instruction *check, int number) {
     ir_instruction *is_first = ir_begin_if(b, claim_record(l), true);
     fill_field(l, offsetof(fault_record, check), 0, ir_integer(b, IR_U32, number));
     fill_field(l, offsetof(fault_record, kernel), 0, l->kernel_number);
+    int rank = b->function->grid_rank;
     for (int axis = 0; axis < 3; axis++)
-        fill_field(l, offsetof(fault_record, global_id), axis, global_id(b, axis));
+        fill_field(l, offsetof(fault_record, global_id), axis,
+                   global_id(b, axis < rank ? rank - 1 - axis : axis));
+    fill_field(l, offsetof(fault_record, grid_rank), 0, ir_integer(b, IR_U32, rank));
     for (int i = 1; i < check->operand_count; i++)
         fill_field(l, offsetof(fault_record, values), i - 1, check->operands[i]);
     ir_fence(b, IR_SCOPE_SYSTEM);

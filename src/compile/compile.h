@@ -7,10 +7,10 @@
 
 /* Where kernels record their first failed check. The host clears it after reporting. */
 typedef struct {
-    uint32_t claimed; /* Set from 0 by the one thread that fills the rest. */
-    uint32_t check;   /* An index into the kernel's `checks`. */
-    uint64_t kernel;  /* As given in the kernel's last slot. */
-    uint32_t global_id[4];
+    uint32_t claimed;                 /* Set from 0 by the one thread that fills the rest. */
+    uint32_t check;                   /* An index into the kernel's `checks`. */
+    uint64_t kernel;                  /* As given in the kernel's last slot. */
+    uint32_t global_id[3], grid_rank; /* In shape order if the kernel has a rank. */
     int64_t values[IR_MAX_CHECK_VALUES];
 } fault_record;
 

@@ -101,12 +101,18 @@ kiln_status find_library_function(const char *name, const ir_function **found) {
                 "Name a function in kernels/ that is not static.");
 }
 
+kiln_status parse_user_text(arena *memory, front_source source, front_module **parsed) {
+    source.preamble = find_include("preamble.h");
+    source.find_function = find_if_present;
+    return front_parse(memory, &source, parsed);
+}
+
 kiln_status open_library_template(arena *memory, const char *name, int definition_count,
                                   const front_definition *definitions, front_module **opened) {
     char path[128];
     snprintf(path, sizeof path, "%s%s.c", templates, name);
     front_source source = {path,        find_include(path), definition_count,
-                           definitions, find_include,       find_if_present};
+                           definitions, find_include,       .find_function = find_if_present};
     if (source.text) return front_parse(memory, &source, opened);
     return fail(KILN_ERROR_NAME, cause("the device library has no template '%s'", name),
                 "Name a file in kernels/routines/.");

@@ -233,10 +233,14 @@ kiln_status report_failed_check(const device *on, const fault_record *record) {
     char filled[CAUSE_CAPACITY];
     fill_in(filled, sizeof filled, check->cause, record->values);
     const uint32_t *id = record->global_id;
+    uint32_t rank = record->grid_rank ? record->grid_rank : id[1] || id[2] ? 3 : 1;
+    char thread[sizeof "(4294967295, 4294967295, 4294967295)"];
+    snprintf(thread, sizeof thread,
+             rank == 1   ? "%u"
+             : rank == 2 ? "(%u, %u)"
+                         : "(%u, %u, %u)",
+             id[0], id[1], id[2]);
     return fail(check->code,
-                id[1] || id[2]
-                    ? cause("%s (kernel %s, thread (%u, %u, %u), on %s)", filled, failed->name, id[0], id[1],
-                            id[2], on->name)
-                    : cause("%s (kernel %s, thread %u, on %s)", filled, failed->name, id[0], on->name),
+                cause("%s (kernel %s, thread %s, on %s)", filled, failed->name, thread, on->name),
                 check->remedy);
 }

@@ -30,6 +30,12 @@ static c_cell *apply(const c_builtin_call *call) {
     return give(call, ir_apply(call->b, (ir_op)call->detail, operands));
 }
 
+static c_cell *take_extreme(const c_builtin_call *call) {
+    ir_op op = (ir_op)call->detail;
+    return give(call, ir_binary(call->b, c_extreme_op(op, argument(call, 0)->type), argument(call, 0),
+                                argument(call, 1)));
+}
+
 static c_cell *take_part(const c_builtin_call *call) {
     return give(call, call->arguments[0][call->detail].value);
 }
@@ -94,9 +100,15 @@ static c_cell *polar_part(const c_builtin_call *call) {
 
 /* ---- Threads ---- */
 
+/* A user counts axes in shape order, and those that the grid lacks have one thread. */
 static ir_value *query(const c_builtin_call *call, ir_op op) {
     int axis = call->node->items.count ? (int)constant_argument(call, 0, "axis", 0, 2) : 0;
-    return ir_convert(call->b, IR_I64, ir_thread_query(call->b, op, axis));
+    const front_launch *launch = call->lowering->launch;
+    int rank = call->b->function->grid_rank;
+    if (axis < rank) axis = rank - 1 - axis;
+    if (op == IR_GROUP_COUNT && launch && launch->group_counts[axis]) return launch->group_counts[axis];
+    return op == IR_GROUP_ID ? ir_group_in_grid(call->b, axis)
+                             : ir_convert(call->b, IR_I64, ir_thread_query(call->b, op, axis));
 }
 
 static c_cell *ask(const c_builtin_call *call) { return give(call, query(call, (ir_op)call->detail)); }
@@ -110,10 +122,13 @@ static c_cell *global_id(const c_builtin_call *call) {
 static c_cell *synchronize(const c_builtin_call *call) {
     if (call->detail == IR_BARRIER)
         ir_barrier(call->b);
-    else if (call->detail == IR_SUBGROUP_BARRIER)
-        ir_subgroup_barrier(call->b);
     else
-        ir_fence(call->b, IR_SCOPE_DEVICE);
+        ir_subgroup_barrier(call->b);
+    return NULL;
+}
+
+static c_cell *fence(const c_builtin_call *call) {
+    ir_fence(call->b, (ir_scope)call->detail);
     return NULL;
 }
 
@@ -131,7 +146,19 @@ static c_cell *ballot(const c_builtin_call *call) {
 
 /* ---- Memory ---- */
 
-static ir_access access_through(const c_builtin_call *call, int position, bool writes, ir_value **index) {
+static c_cell *dynamic_shared(const c_builtin_call *call) {
+    c_cell *pointer = c_cells_of(call->lowering, 1, (ir_value *[]){ir_constant(call->b, IR_I32, 0)});
+    pointer->buffer = c_dynamic_shared(call->lowering);
+    return pointer;
+}
+
+typedef struct {
+    ir_access access;
+    ir_value *index, *predicate;
+} reached_memory;
+
+/* `count` elements, through the pointer that is the argument at `position`. */
+static reached_memory reach(const c_builtin_call *call, int position, bool writes, int count) {
     const c_node *pointer = call->node->items.items[position];
     const c_type *element = pointer->type->base;
     if (writes && (element->qualifiers & QUALIFIER_CONST))
@@ -139,12 +166,15 @@ static ir_access access_through(const c_builtin_call *call, int position, bool w
                  "Remove the const from its declaration.", "'%s' writes through this pointer to const",
                  call->node->as.builtin->name);
     c_place place = c_pointed_at(call->lowering, pointer, *call->arguments[position], element);
-    return c_access(call->lowering, pointer, place, 0, writes, index);
+    place = c_guard(call->lowering, pointer, place, count);
+    reached_memory reached = {.predicate = place.predicate};
+    reached.access = c_access(call->lowering, pointer, place, 0, writes, &reached.index);
+    return reached;
 }
 
 static c_cell *atomic(const c_builtin_call *call) {
-    ir_value *index;
-    ir_access access = access_through(call, 0, true, &index);
+    reached_memory element = reach(call, 0, true, 1);
+    ir_access access = element.access;
     access.atomic = (ir_atomic_kind)call->detail;
     bool is_bitwise = access.atomic >= IR_ATOMIC_AND && access.atomic <= IR_ATOMIC_XOR;
     if (ir_type_size(access.type) < 4 || (is_bitwise && ir_is_float(access.type)) ||
@@ -154,19 +184,19 @@ static c_cell *atomic(const c_builtin_call *call) {
                  "'%s' needs a 32- or 64-bit %s in an array parameter or in shared memory",
                  call->node->as.builtin->name, is_bitwise ? "integer" : "number");
     bool compares = access.atomic == IR_ATOMIC_COMPARE_EXCHANGE;
-    return give(call, ir_atomic(call->b, access, index, NULL, argument(call, 1 + compares),
-                                compares ? argument(call, 1) : NULL));
+    return give(call, ir_atomic(call->b, access, element.index, element.predicate,
+                                argument(call, 1 + compares), compares ? argument(call, 1) : NULL));
 }
 
 /* Copies from the second argument to the first. `detail` says which of them is accessed in wide pieces. */
 static c_cell *copy_wide(const c_builtin_call *call) {
-    ir_value *to_index, *from_index, *values[MAX_WIDE_COUNT];
-    ir_access to = access_through(call, 0, true, &to_index),
-              from = access_through(call, 1, false, &from_index);
+    ir_value *values[MAX_WIDE_COUNT];
     const c_type *target = call->node->items.items[0]->type->base->plain,
                  *source = call->node->items.items[1]->type->base->plain;
     int parts = target->leaf_count;
     int count = parts * (int)constant_argument(call, 2, "count", 1, MAX_WIDE_COUNT / parts);
+    reached_memory written = reach(call, 0, true, count / parts), read = reach(call, 1, false, count / parts);
+    ir_access to = written.access, from = read.access;
     if (to.type != from.type || parts != source->leaf_count)
         c_refuse(call->lowering->memory, call->node->span, KILN_ERROR_TYPE,
                  "Give both arrays one element type.", "cannot copy '%s' elements to '%s' ones", source->name,
@@ -174,10 +204,10 @@ static c_cell *copy_wide(const c_builtin_call *call) {
     (call->detail ? &from : &to)->count =
         (int)smaller(count & -count, WIDEST_ACCESS_BYTES / ir_type_size(to.type));
     for (; from.offset < count; from.offset += from.count)
-        memcpy(values + from.offset, ir_load(call->b, from, from_index, NULL),
+        memcpy(values + from.offset, ir_load(call->b, from, read.index, read.predicate),
                (size_t)from.count * ITEM_SIZE(values));
     for (; to.offset < count; to.offset += to.count)
-        ir_store(call->b, to, to_index, NULL, values + to.offset);
+        ir_store(call->b, to, written.index, written.predicate, values + to.offset);
     return NULL;
 }
 
@@ -225,6 +255,8 @@ const c_builtin c_builtins[] = {
     {"abs",       "ii",   apply, IR_ABSOLUTE, SIMPLE},
     {"labs",      "ll",   apply, IR_ABSOLUTE, SIMPLE},
     {"llabs",     "ll",   apply, IR_ABSOLUTE, SIMPLE},
+    {"min",       "nnn",  take_extreme, IR_MINIMUM, CHEAP},
+    {"max",       "nnn",  take_extreme, IR_MAXIMUM, CHEAP},
     {"isnan",     "iR",   test_nan, 0, SIMPLE},
     {"isinf",     "iR",   test_size, IR_EQUAL, SIMPLE},
     {"isfinite",  "iR",   test_size, IR_LESS, SIMPLE},
@@ -263,7 +295,10 @@ const c_builtin c_builtins[] = {
     {"kiln_subgroup_width",    "i",   ask, IR_SUBGROUP_WIDTH, KERNEL | CHEAP},
     {"kiln_barrier",           "v",   synchronize, IR_BARRIER, KERNEL},
     {"kiln_subgroup_barrier",  "v",   synchronize, IR_SUBGROUP_BARRIER, KERNEL},
-    {"kiln_fence",             "v",   synchronize, IR_FENCE, KERNEL},
+    {"kiln_group_fence",       "v",   fence, IR_SCOPE_GROUP, KERNEL},
+    {"kiln_fence",             "v",   fence, IR_SCOPE_DEVICE, KERNEL},
+    {"kiln_system_fence",      "v",   fence, IR_SCOPE_SYSTEM, KERNEL},
+    {"kiln_dynamic_shared",    "*",   dynamic_shared, 0, KERNEL},
     {"kiln_shuffle",           "aau", shuffle, IR_SHUFFLE_INDEX, KERNEL},
     {"kiln_shuffle_xor",       "aau", shuffle, IR_SHUFFLE_XOR, KERNEL},
     {"kiln_shuffle_up",        "aau", shuffle, IR_SHUFFLE_UP, KERNEL},

@@ -1,7 +1,7 @@
 /* Finding a builtin, and checking a call of it against its signature. */
 #include "front/builtins.h"
 
-/* `*precision` is what the letters r and z stand for. */
+/* `*precision` is what the letters r, z and n stand for. */
 static const c_builtin *find_builtin(const char *name, ir_type *precision) {
     static const char prefix[] = "__builtin_";
     const char *bare = strncmp(name, prefix, sizeof prefix - 1) ? name : name + sizeof prefix - 1;
@@ -38,6 +38,8 @@ static const c_type *type_for(char letter, ir_type precision, const c_type *firs
     ir_type own = first->kind == TYPE_REAL && ir_is_float(first->scalar) ? c_promoted(first->scalar) : IR_F64;
     switch (letter) {
     case 'v': return &c_void;
+    case '*': return &c_void_pointer;
+    case 'n': return c_real(precision);
     case 'z': return c_complex(precision);
     case 'R': return c_real(own);
     case 'Z': return c_complex(own);
@@ -75,6 +77,8 @@ c_node *c_call_builtin(c_parser *p, c_span span, const char *name, c_node_list a
     const c_builtin *row = find_builtin(name, &precision);
     c_require_argument_count(p, span, name, (int)strlen(row->signature) - 1, arguments.count);
     const c_type *first = arguments.count ? arguments.items[0]->type : &c_void;
+    if (row->signature[0] == 'n')
+        precision = c_common_scalar(first->scalar, arguments.items[arguments.count - 1]->type->scalar);
     for (int i = 0; i < arguments.count; i++)
         arguments.items[i] =
             check_argument(p, name, row->signature[1 + i], precision, arguments.items[i], first);

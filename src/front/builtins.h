@@ -26,6 +26,8 @@ typedef enum {
  *   r, z  double and its complex type; float and its, when the name has an f after it
  *   R, Z  the floating type of the first argument, and its complex type
  *   a     the type of the first argument, whatever it is
+ *   n     the type in which C would add the first argument and the last
+ *   *     a pointer to void
  *   p     a pointer to real numbers       e  what the first argument points at
  *   P     a pointer to real or complex numbers */
 struct c_builtin {
@@ -37,6 +39,12 @@ struct c_builtin {
 
 /* builtin_table.c. Ends with a row whose name is NULL. */
 extern const c_builtin c_builtins[];
+
+/* As fmin and fmax, the extremes of floats pass over NaN. */
+static inline ir_op c_extreme_op(ir_op op, ir_type type) {
+    if (!ir_is_float(type)) return op;
+    return op == IR_MINIMUM ? IR_MINIMUM_NUMBER : op == IR_MAXIMUM ? IR_MAXIMUM_NUMBER : op;
+}
 
 bool c_is_builtin(const char *name);
 void c_offer_builtins(suggestion *nearest);

@@ -29,7 +29,7 @@ kiln_status front_parse(arena *memory, const front_source *source, front_module 
 static c_function *find_definition(const front_module *module, const char *name) {
     for (int i = 0; i < module->functions.count; i++) {
         c_function *function = module->functions.items[i];
-        if (function->body && !strcmp(function->name, name)) return function;
+        if (function->body && !function->is_built_in && !strcmp(function->name, name)) return function;
     }
     return NULL;
 }
@@ -39,18 +39,20 @@ bool front_exports(const front_module *module, const char *name) {
     return function && !function->is_static;
 }
 
-static kiln_status fail_to_find(const front_module *module, const char *name) {
+kiln_status c_find_function(const front_module *module, const char *name, c_function **found) {
+    if ((*found = find_definition(module, name))) return KILN_OK;
     suggestion nearest = {.typed = name};
     for (int i = 0; i < module->functions.count; i++)
-        if (module->functions.items[i]->body) offer_name(&nearest, module->functions.items[i]->name);
+        if (module->functions.items[i]->body && !module->functions.items[i]->is_built_in)
+            offer_name(&nearest, module->functions.items[i]->name);
     return fail(KILN_ERROR_NAME, cause("%s defines no function '%s'", module->source.name, name),
                 nearest.best ? remedy("Did you mean '%s'?", nearest.best)
                              : "Name a function that it defines.");
 }
 
 kiln_status front_function(front_module *module, const char *name, const ir_function **function) {
-    c_function *found = find_definition(module, name);
-    if (!found) return fail_to_find(module, name);
+    c_function *found;
+    TRY(c_find_function(module, name, &found));
     if (c_passes_pointers(found))
         return fail(KILN_ERROR_TYPE,
                     cause("%s: '%s' takes or gives a pointer, so it is not a scalar function",
@@ -63,7 +65,7 @@ kiln_status front_function(front_module *module, const char *name, const ir_func
 
 typedef struct {
     c_lowering lowering;
-    const c_function *function;
+    c_function *function;
     const front_argument *arguments;
     ir_value **results;
 } expansion;
@@ -71,12 +73,12 @@ typedef struct {
 static c_cell cell_for(c_lowering *l, const c_variable *parameter, const c_type *leaf, front_argument given) {
     if (leaf->kind == TYPE_POINTER && (given.buffer || !given.value))
         return (c_cell){given.value ? given.value : ir_constant(l->b, IR_I64, 0),
-                        given.buffer ? given.buffer : &l->nowhere};
+                        given.buffer ? given.buffer : &l->nowhere, NULL};
     if (leaf->kind == TYPE_POINTER || !given.value)
         leave_arena(l->memory,
                     fail_internally(cause("%s: the parameter '%s' needs a %s", l->module->source.name,
                                           parameter->name, given.value ? "buffer" : "value")));
-    return (c_cell){ir_convert(l->b, leaf->scalar, given.value), NULL};
+    return (c_cell){.value = ir_convert(l->b, leaf->scalar, given.value)};
 }
 
 static kiln_status expand(arena *memory, void *context) {
@@ -96,16 +98,24 @@ static kiln_status expand(arena *memory, void *context) {
     return KILN_OK;
 }
 
-kiln_status front_expand(front_module *module, const char *name, ir_builder *b,
-                         const front_argument *arguments, int hook_count, const front_hook *hooks,
-                         ir_value **results) {
-    expansion job = {{b->function->memory, module, b, .hook_count = hook_count, .hooks = hooks},
-                     find_definition(module, name),
-                     arguments,
-                     results};
-    if (!job.function) return fail_to_find(module, name);
+static kiln_status expand_named(expansion job, const char *name) {
+    ir_builder *b = job.lowering.b;
+    TRY(c_find_function(job.lowering.module, name, &job.function));
     const ir_position *position = b->position;
     kiln_status status = with_arena(b->function->memory, expand, &job);
     b->position = position;
     return status;
+}
+
+kiln_status front_expand(front_module *module, const char *name, ir_builder *b,
+                         const front_argument *arguments, int hook_count, const front_hook *hooks,
+                         ir_value **results) {
+    c_lowering lowering = {b->function->memory, module, b, .hook_count = hook_count, .hooks = hooks};
+    return expand_named((expansion){lowering, .arguments = arguments, .results = results}, name);
+}
+
+kiln_status front_expand_kernel(front_module *module, const char *name, ir_builder *b,
+                                const front_argument *arguments, front_launch *launch) {
+    c_lowering lowering = {b->function->memory, module, b, .launch = launch};
+    return expand_named((expansion){lowering, .arguments = arguments}, name);
 }

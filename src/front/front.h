@@ -1,4 +1,4 @@
-/* The front end: kernel C to IR. docs/kernel-c.md describes the language. */
+/* The front end: kernel C to IR. docs/kernels.md describes the language. */
 #ifndef KILN_FRONT_FRONT_H
 #define KILN_FRONT_FRONT_H
 
@@ -19,6 +19,8 @@ typedef struct {
     /* Finds a scalar function that the text declares but does not define. Sets `*found` to NULL if there
      * is none. May itself be NULL. */
     kiln_status (*find_function)(const char *name, const ir_function **found);
+    const char *preamble;  /* Declarations that the text may use or hide. May be NULL. */
+    bool guards_functions; /* Outside a launch, a bad index reads 0 and writes nothing. */
 } front_source;
 
 typedef struct front_module front_module;
@@ -53,5 +55,32 @@ typedef struct {
 kiln_status front_expand(front_module *module, const char *name, ir_builder *b,
                          const front_argument *arguments, int hook_count, const front_hook *hooks,
                          ir_value **results);
+
+/* ---- A user's kernel ---- */
+
+/* An array parameter. All the values are i64. */
+typedef struct {
+    ir_buffer *buffer;
+    ir_value *length;                 /* Of the first axis, if the parameter's type gives none. */
+    ir_value *strides[KILN_MAX_RANK]; /* In units of the elements' alignment; NULL where it is dense. */
+    int aligned_size;                 /* The size of an element, if its address is a multiple of that. */
+    /* The front end sets these. */
+    bool must_be_dense; /* The kernel reaches its elements by more than subscripts. */
+    ir_value *bytes;
+} front_array;
+
+typedef struct {
+    bool is_checked;
+    bool is_small; /* No index of an element, in any unit in which it is reached, comes to 2^30. */
+    int array_count;
+    front_array *arrays;
+    ir_value *group_counts[3]; /* Of the whole grid, fastest first, if this launch is only a part of it. */
+    ir_value *shared_bytes;
+    ir_buffer *printed; /* A print_queue, which the front end adds if the kernel prints. */
+} front_launch;
+
+/* As front_expand, for the whole of a kernel that has its `grid_rank`. */
+kiln_status front_expand_kernel(front_module *module, const char *name, ir_builder *b,
+                                const front_argument *arguments, front_launch *launch);
 
 #endif

@@ -5,11 +5,15 @@
 
 #include "front/tree.h"
 
+typedef struct c_axis c_axis;
+typedef struct c_track c_track;
+
 /* A real number, or a pointer: a buffer that is known while compiling, and an index into it that counts in
  * units of the alignment of what it points at. A pointer that has no value yet has no buffer. */
 typedef struct {
     ir_value *value;
     ir_buffer *buffer;
+    const c_track *track; /* See lower_bounds.c. */
 } c_cell;
 
 /* Where an object is: in cells, or `offset` bytes past a pointer that counts in `unit` bytes. */
@@ -18,6 +22,8 @@ typedef struct {
     c_cell *cells;
     c_cell pointer;
     int unit, offset;
+    bool is_guarded;
+    ir_value *predicate; /* Once it is guarded: whether it is in bounds, or NULL. */
 } c_place;
 
 /* A loop, a switch or an expanded function, and the cells that a jump to it hands over. */
@@ -47,6 +53,7 @@ typedef struct {
     front_module *module;
     ir_builder *b;
     c_frame *frame;
+    front_launch *launch; /* NULL unless it is a user's kernel. */
     int hook_count;
     const front_hook *hooks;
     ARENA_LIST(c_shared_buffer) shared;
@@ -86,13 +93,34 @@ c_cell *c_load(c_lowering *l, const c_node *node, c_place from);
 void c_store(c_lowering *l, const c_node *node, c_place to, const c_cell *cells);
 /* How to reach one leaf of a place in memory. */
 ir_access c_access(c_lowering *l, const c_node *node, c_place place, int leaf, bool writes, ir_value **index);
-c_cell c_lower_address(c_lowering *l, const c_node *object);
+c_cell c_lower_address(c_lowering *l, const c_node *address);
+/* The shared memory that the launch sizes. */
+ir_buffer *c_dynamic_shared(c_lowering *l);
 c_cell c_lower_offset(c_lowering *l, const c_node *node);
 c_cell c_convert_pointer(c_lowering *l, c_cell pointer, const c_type *from, const c_type *to);
 ir_value *c_pointer_operation(c_lowering *l, const c_node *node, c_cell left, c_cell right);
 void c_lower_declaration(c_lowering *l, const c_node *declaration, c_place place);
 /* The bytes of a constant variable. */
 const void *c_evaluate_table(front_module *module, const c_node *declaration);
+
+/* ---- lower_bounds.c ---- */
+
+/* The kernel's array parameter whose buffer this is, or NULL. */
+front_array *c_array_in(const c_lowering *l, const ir_buffer *buffer);
+const c_track *c_track_of_variable(const c_lowering *l);
+void c_track_parameter(c_lowering *l, const c_variable *parameter, c_cell *pointer);
+c_cell c_loosen(c_lowering *l, c_cell pointer);
+/* For a pointer that now stands for one object, which is an element of its axis or a part of one. */
+c_cell c_seal(c_lowering *l, c_cell pointer, bool is_element);
+bool c_has_inner_axis(c_cell pointer);
+/* From a pointer to an array to one to its first element. */
+c_cell c_enter_array(c_lowering *l, c_cell pointer, const c_type *array);
+/* Moves the pointer's position and gives the stride, or loosens it and gives NULL. */
+ir_value *c_step_on_track(c_lowering *l, c_cell *pointer, const c_type *element, ir_op op, ir_value *count);
+/* Whether its address is a multiple of its size. */
+bool c_is_aligned_element(const c_lowering *l, c_place place);
+/* Checks the bounds of `count` objects from the place on, unless that has been done. */
+c_place c_guard(c_lowering *l, const c_node *node, c_place place, int count);
 
 /* ---- lower_control.c ---- */
 

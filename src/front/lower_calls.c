@@ -29,6 +29,11 @@ static void lower_in_frame(c_lowering *l, const c_function *function, const c_ce
         c_store(l, function->body, c_variable_place(l, parameter), arguments);
         arguments += parameter->type->leaf_count;
     }
+    for (int i = 0; l->launch && !outer && i < function->parameters.count; i++) {
+        const c_variable *parameter = function->parameters.items[i];
+        if (parameter->type->kind == TYPE_POINTER)
+            c_track_parameter(l, parameter, frame.cells + parameter->first_cell);
+    }
     c_lower_body(l);
     l->frame = outer;
 }
@@ -132,7 +137,8 @@ static c_cell *call_with_values(c_lowering *l, const c_node *call, int count, ir
 
 static bool must_expand(const c_lowering *l, const c_function *callee) {
     if (c_passes_pointers(callee) || callee->needs_kernel) return true;
-    return callee->calls_undefined && l->hook_count && !callee->is_out_of_line;
+    /* Only a kernel can report a bad index, or reach a hook. */
+    return (l->launch || (callee->calls_undefined && l->hook_count)) && !callee->is_out_of_line;
 }
 
 c_cell *c_lower_call(c_lowering *l, const c_node *call) {

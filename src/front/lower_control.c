@@ -81,7 +81,7 @@ static void join_sides(c_lowering *l, const c_node *node, ir_instruction *branch
     }
     ir_value **results = ir_end(l->b, branch);
     for (int i = 0; i < differing.count; i++)
-        sides[0].cells[differing.items[i]] = (c_cell){results[i], buffers[i]};
+        sides[0].cells[differing.items[i]] = (c_cell){results[i], .buffer = buffers[i]};
 }
 
 /* Returns whether the then-side is sure to jump. `value` receives the node's, if it has one. */
@@ -174,7 +174,7 @@ static ir_value **gather(c_lowering *l, c_target *target) {
 
 static void scatter(const c_target *target, ir_value *const *values) {
     for (int i = 0; i < target->cells.count; i++)
-        *target->cells.items[i] = (c_cell){values[i], target->buffers[i]};
+        *target->cells.items[i] = (c_cell){values[i], .buffer = target->buffers[i]};
 }
 
 static void add_cells(c_lowering *l, c_target *target, c_cell *cells, int count) {
@@ -216,7 +216,8 @@ static void end_target(c_lowering *l, c_target *target) {
     /* Nothing after a loop with no `break` runs, but it must still be built from values in reach. */
     for (int i = 0; i < target->cells.count; i++) {
         c_cell *cell = target->cells.items[i];
-        *cell = (c_cell){ir_constant(l->b, cell->buffer ? IR_I64 : cell->value->type, 0), cell->buffer};
+        *cell =
+            (c_cell){ir_constant(l->b, cell->buffer ? IR_I64 : cell->value->type, 0), .buffer = cell->buffer};
     }
 }
 

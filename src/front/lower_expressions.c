@@ -40,7 +40,7 @@ static c_cell *one_value(c_lowering *l, ir_value *value) { return c_cells_of(l, 
 
 static c_cell *lower_constant(c_lowering *l, const c_node *node) {
     ir_value *value = ir_constant(l->b, node->type->scalar, node->as.bits);
-    return one_cell(l, (c_cell){value, node->type->kind == TYPE_POINTER ? &l->nowhere : NULL});
+    return one_cell(l, (c_cell){value, .buffer = node->type->kind == TYPE_POINTER ? &l->nowhere : NULL});
 }
 
 static c_cell *convert_number(c_lowering *l, const c_cell *cells, const c_type *from, const c_type *to) {
@@ -73,7 +73,7 @@ static c_cell *lower_operation(c_lowering *l, const c_node *node) {
 
 static c_cell *lower_assignment(c_lowering *l, const c_node *node) {
     const c_node *object = node->operands[0];
-    c_place place = c_lower_place(l, object);
+    c_place place = c_guard(l, object, c_lower_place(l, object), 1);
     c_cell *outer = l->old_value;
     c_cell *old = l->old_value = node->kind == NODE_UPDATE ? c_load(l, object, place) : outer;
     c_cell *value = c_lower(l, node->operands[1]);
@@ -89,7 +89,7 @@ static c_cell *lower_node(c_lowering *l, const c_node *node) {
     case NODE_LITERAL:
     case NODE_PART:
     case NODE_DEREFERENCE: return c_load(l, node, c_lower_place(l, node));
-    case NODE_ADDRESS: return one_cell(l, c_lower_address(l, node->operands[0]));
+    case NODE_ADDRESS: return one_cell(l, c_lower_address(l, node));
     case NODE_CONVERT: return lower_conversion(l, node);
     case NODE_OPERATION: return lower_operation(l, node);
     case NODE_OFFSET: return one_cell(l, c_lower_offset(l, node));

@@ -5,9 +5,10 @@ enum { MAX_UNROLLED_ZEROS = 128 };
 
 /* ---- Pointers ---- */
 
-/* Only global memory needs 64 bits, which cost a GPU twice as much. */
+/* Only large arrays in global memory need 64 bits, which cost a GPU twice as much. */
 static ir_value *as_index(c_lowering *l, const ir_buffer *buffer, ir_value *value) {
-    return ir_convert(l->b, !buffer || buffer->space == IR_SPACE_GLOBAL ? IR_I64 : IR_I32, value);
+    bool is_wide = !buffer || (buffer->space == IR_SPACE_GLOBAL && !(l->launch && l->launch->is_small));
+    return ir_convert(l->b, is_wide ? IR_I64 : IR_I32, value);
 }
 
 static ir_value *with_constant(c_lowering *l, ir_op op, ir_value *value, int64_t constant) {
@@ -25,7 +26,11 @@ static ir_value *rescaled(c_lowering *l, c_cell pointer, int from_unit, int to_u
 static int unit_of(const c_type *pointer) { return pointer->base->plain->alignment; }
 
 c_cell c_convert_pointer(c_lowering *l, c_cell pointer, const c_type *from, const c_type *to) {
-    return (c_cell){rescaled(l, pointer, unit_of(from), unit_of(to)), pointer.buffer};
+    bool is_same_size = c_is_number(from->base) && c_is_number(to->base) &&
+                        from->base->size == to->base->size && unit_of(from) == unit_of(to);
+    if (!c_same_type(from, to)) pointer = is_same_size ? c_seal(l, pointer, false) : c_loosen(l, pointer);
+    pointer.value = rescaled(l, pointer, unit_of(from), unit_of(to));
+    return pointer;
 }
 
 /* How many units of its alignment a type takes. */
@@ -43,16 +48,22 @@ static ir_value *stride_of(c_lowering *l, const c_node *node, const c_type *type
     return ir_binary(l->b, IR_MULTIPLY, length, stride_of(l, node, type->base, buffer));
 }
 
+static c_cell moved(c_lowering *l, const c_node *node, c_cell pointer, const c_type *element, ir_op op,
+                    ir_value *count) {
+    ir_value *stride = c_step_on_track(l, &pointer, element, op, count);
+    stride = stride ? as_index(l, pointer.buffer, stride) : stride_of(l, node, element, pointer.buffer);
+    ir_value *units = ir_binary(l->b, IR_MULTIPLY, as_index(l, pointer.buffer, count), stride);
+    pointer.value = ir_binary(l->b, op, as_index(l, pointer.buffer, pointer.value), units);
+    return pointer;
+}
+
 c_cell c_lower_offset(c_lowering *l, const c_node *node) {
     c_cell pointer = *c_lower(l, node->operands[0]);
-    ir_value *count = as_index(l, pointer.buffer, c_lower_scalar(l, node->operands[1]));
-    ir_value *units =
-        ir_binary(l->b, IR_MULTIPLY, count, stride_of(l, node, node->type->base, pointer.buffer));
-    return (c_cell){ir_binary(l->b, node->op, as_index(l, pointer.buffer, pointer.value), units),
-                    pointer.buffer};
+    return moved(l, node, pointer, node->type->base, node->op, c_lower_scalar(l, node->operands[1]));
 }
 
 ir_value *c_pointer_operation(c_lowering *l, const c_node *node, c_cell left, c_cell right) {
+    if (left.buffer == right.buffer) c_loosen(l, left);
     if (left.buffer != right.buffer) {
         if (node->op == IR_EQUAL || node->op == IR_NOT_EQUAL) return ir_truth(l->b, node->op == IR_NOT_EQUAL);
         CANNOT_LOWER(l, node, "Compare or subtract indices.", "these pointers point into different arrays");
@@ -80,25 +91,31 @@ static ir_buffer *table_buffer(c_lowering *l, const c_variable *variable) {
     return buffer;
 }
 
-/* Like a static variable, it is one object however often its function is expanded. Those that the launch
- * sizes are all the same memory. */
+ir_buffer *c_dynamic_shared(c_lowering *l) {
+    const ir_function *function = l->b->function;
+    for (int i = 0; i < function->buffers.count; i++)
+        if (function->buffers.items[i]->space == IR_SPACE_SHARED && !function->buffers.items[i]->bytes)
+            return function->buffers.items[i];
+    return ir_add_buffer(l->b->function, IR_SPACE_SHARED, "dynamic shared memory", 0);
+}
+
+/* Like a static variable, it is one object however often its function is expanded. */
 static ir_buffer *shared_buffer(c_lowering *l, const c_variable *variable) {
     if (!l->b->function->is_kernel)
         c_refuse(l->memory, c_at(variable->token), KILN_ERROR_UNSUPPORTED,
                  "Use it only in a kernel and its inline helpers.",
                  "the shared memory '%s' is used outside a kernel", variable->name);
-    for (int i = 0; i < l->shared.count; i++) {
-        c_shared_buffer known = l->shared.items[i];
-        if (known.variable == variable || (!variable->type->size && !known.buffer->bytes))
-            return known.buffer;
-    }
+    if (!variable->type->size) return c_dynamic_shared(l);
+    for (int i = 0; i < l->shared.count; i++)
+        if (l->shared.items[i].variable == variable) return l->shared.items[i].buffer;
     c_shared_buffer added = {variable, add_buffer(l, IR_SPACE_SHARED, variable->name, variable->type)};
     ARENA_PUSH(l->memory, &l->shared, added);
     return added.buffer;
 }
 
 static c_place whole_buffer(c_lowering *l, ir_buffer *buffer, const c_type *type) {
-    return (c_place){type, .pointer = {ir_constant(l->b, IR_I32, 0), buffer}, .unit = type->alignment};
+    return (c_place){type, .pointer = {ir_constant(l->b, IR_I32, 0), buffer, c_track_of_variable(l)},
+                     .unit = type->alignment};
 }
 
 c_place c_variable_place(c_lowering *l, const c_variable *variable) {
@@ -140,9 +157,19 @@ static c_place lower_literal(c_lowering *l, const c_node *declaration) {
     return place;
 }
 
+/* An element at a constant index is at a constant offset, unless its axis has a stride of its own. */
+static c_place lower_part(c_lowering *l, const c_node *node) {
+    c_place whole = c_lower_place(l, node->operands[0]);
+    if (whole.type->kind != TYPE_ARRAY || !c_has_inner_axis(whole.pointer))
+        return part_of(whole, node->as.part);
+    ir_value *position = ir_integer(l->b, IR_I64, node->as.part.offset / node->type->size);
+    c_cell first = c_enter_array(l, whole.pointer, whole.type);
+    return c_pointed_at(l, node, moved(l, node, first, node->type, IR_ADD, position), node->type);
+}
+
 c_place c_lower_place(c_lowering *l, const c_node *node) {
     const c_node *inner = node->operands[0];
-    if (node->kind == NODE_PART) return part_of(c_lower_place(l, inner), node->as.part);
+    if (node->kind == NODE_PART) return lower_part(l, node);
     if (node->kind == NODE_DEREFERENCE) return c_pointed_at(l, node, *c_lower(l, inner), node->type);
     if (node->kind == NODE_LITERAL) return lower_literal(l, inner);
     if (node->kind != NODE_VARIABLE) return (c_place){node->type, .cells = c_lower(l, node)};
@@ -152,7 +179,8 @@ c_place c_lower_place(c_lowering *l, const c_node *node) {
     return c_variable_place(l, node->as.variable);
 }
 
-c_cell c_lower_address(c_lowering *l, const c_node *object) {
+c_cell c_lower_address(c_lowering *l, const c_node *address) {
+    const c_node *object = address->operands[0];
     c_place place = c_lower_place(l, object);
     if (place.cells) { /* An array inside a struct that is only a value. */
         c_place copy = whole_buffer(l, add_buffer(l, IR_SPACE_PRIVATE, "temporary", place.type), place.type);
@@ -162,7 +190,9 @@ c_cell c_lower_address(c_lowering *l, const c_node *object) {
     int unit = place.type->alignment;
     ir_value *index =
         with_constant(l, IR_ADD, rescaled(l, place.pointer, place.unit, unit), place.offset / unit);
-    return (c_cell){index, place.pointer.buffer};
+    c_cell pointer = {index, place.pointer.buffer, place.pointer.track};
+    if (address->type->base != object->type) return c_enter_array(l, pointer, object->type);
+    return c_seal(l, pointer, object->kind == NODE_DEREFERENCE);
 }
 
 /* ---- Loads and stores ---- */
@@ -196,16 +226,29 @@ static ir_value *read_table(c_lowering *l, ir_access access, const ir_value *ind
     return ir_constant(l->b, access.type, access.type == IR_BOOL ? bits != 0 : bits);
 }
 
+/* Whether one access can move all its leaves, as for a complex number or a struct of four floats. */
+static bool moves_at_once(const c_lowering *l, c_place place) {
+    if (!c_is_aligned_element(l, place)) return false;
+    for (int i = 1; i < place.type->leaf_count; i++)
+        if (c_leaf(place.type, i).type->scalar != c_leaf(place.type, 0).type->scalar) return false;
+    return true;
+}
+
 c_cell *c_load(c_lowering *l, const c_node *node, c_place from) {
     int count = from.type->leaf_count;
     if (from.cells) return arena_copy(l->memory, from.cells, (size_t)count * sizeof(c_cell));
+    from = c_guard(l, node, from, 1);
     c_mark_position(l, node);
     c_cell *cells = NEW_ARRAY(l->memory, c_cell, count);
     for (int i = 0; i < count; i++) {
         ir_value *index;
         ir_access access = c_access(l, node, from, i, false, &index);
+        if (!i && moves_at_once(l, from)) {
+            access.count = count;
+            return c_cells_of(l, count, ir_load(l->b, access, index, from.predicate));
+        }
         cells[i].value = read_table(l, access, index);
-        if (!cells[i].value) cells[i].value = ir_load(l->b, access, index, NULL)[0];
+        if (!cells[i].value) cells[i].value = ir_load(l->b, access, index, from.predicate)[0];
     }
     return cells;
 }
@@ -215,11 +258,15 @@ void c_store(c_lowering *l, const c_node *node, c_place to, const c_cell *cells)
         memmove(to.cells, cells, (size_t)to.type->leaf_count * sizeof(c_cell));
         return;
     }
+    to = c_guard(l, node, to, 1);
     c_mark_position(l, node);
-    for (int i = 0; i < to.type->leaf_count; i++) {
+    int step = moves_at_once(l, to) ? to.type->leaf_count : 1;
+    ir_value **values = c_values_of(l, to.type->leaf_count, cells);
+    for (int i = 0; i < to.type->leaf_count; i += step) {
         ir_value *index;
         ir_access access = c_access(l, node, to, i, true, &index);
-        ir_store(l->b, access, index, NULL, &cells[i].value);
+        access.count = step;
+        ir_store(l->b, access, index, to.predicate, values + i);
     }
 }
 

@@ -82,7 +82,7 @@ static bool has_signature(const c_function *function, const c_declarator *declar
 
 static c_function *declare_function(c_parser *p, const c_declarator *declared, unsigned specifiers) {
     const c_name *name = declared->name->name;
-    c_function *function = name->symbol ? name->symbol->function : NULL;
+    c_function *function = name->symbol && name->symbol->scope == p->scope ? name->symbol->function : NULL;
     if (declared->type->kind == TYPE_ARRAY)
         TYPE_ERROR(p, c_at(declared->name), "Put the array in a struct.",
                    "a function cannot return an array");
@@ -90,7 +90,7 @@ static c_function *declare_function(c_parser *p, const c_declarator *declared, u
     if (!function) {
         function = NEW(p->memory, c_function);
         *function = (c_function){name->text, declared->name, declared->type->plain,
-                                 .parameters = declared->parameters};
+                                 .parameters = declared->parameters, .is_built_in = p->scope == 0};
         c_declare(p, declared->name, false)->function = function;
         ARENA_PUSH(p->memory, &p->module->functions, function);
     } else if (!has_signature(function, declared)) {

@@ -47,8 +47,9 @@ c_symbol *c_declare(c_parser *p, const c_token *name, bool is_tag) {
 }
 
 static bool is_host_function(const char *name) {
-    static const char *const names[] = {"malloc", "calloc", "realloc", "aligned_alloc", "alloca",     "free",
-                                        "exit",   "abort",  "setjmp",  "longjmp",       "kiln_launch"};
+    static const char *const names[] = {
+        "malloc", "calloc",  "realloc",     "aligned_alloc", "alloca",       "free", "exit", "abort",
+        "setjmp", "longjmp", "kiln_launch", "kiln_launch_n", "kiln_launch_", "rand", "puts", "fprintf"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (!strcmp(name, names[i])) return true;
     return false;
@@ -100,8 +101,8 @@ void c_parse_module(front_module *module) {
     c_parser p = {.memory = module->memory, .module = module, .names = &names, .function = &outside};
     c_define_keywords(&names);
     p.token = c_preprocess(&names, &module->source);
-    for (const c_file *prelude = p.token->location.file; p.token->kind != TOKEN_END;) {
-        if (p.token->location.file != prelude) p.scope = FILE_SCOPE;
+    while (p.token->kind != TOKEN_END) {
+        if (p.token->location.file->name != c_built_in) p.scope = FILE_SCOPE;
         if (c_accept(&p, ";") || c_parse_declaration(&p, NULL)) continue;
         if (p.token->name && !p.token->name->keyword && !p.token->name->symbol)
             c_refuse_unknown_name(&p, p.token);

@@ -1,6 +1,8 @@
 /* What kernel C has in place of the standard headers. */
 #include "front/token.h"
 
+const char c_built_in[] = "<built in>";
+
 const char *const c_prelude[] = {"typedef signed char int8_t; typedef unsigned char uint8_t;\n"
                                  "typedef short int16_t; typedef unsigned short uint16_t;\n"
                                  "typedef int int32_t; typedef unsigned uint32_t;\n"

@@ -117,7 +117,8 @@ static void include(preprocessor *p, const c_token *token) {
     }
     if (token->kind != TOKEN_STRING) REFUSE(p, token, "Write #include \"path\".", "expected a file name");
     const char *path = arena_string(p->memory, token->text + 1, (size_t)token->length - 2);
-    if (!strcmp(path, "builtins.h")) return; /* It declares for the host what the front end has built in. */
+    /* These declare for the host what the front end has built in. */
+    if (!strcmp(path, "builtins.h") || !strcmp(path, "kiln.h")) return;
     for (int i = 0; i < p->included_once.count; i++)
         if (!strcmp(p->included_once.items[i], path)) return;
     const char *text = p->source->find_include ? p->source->find_include(path) : NULL;
@@ -179,7 +180,8 @@ static const c_token *read_file_text(preprocessor *p, const char *name, const ch
 c_token *c_preprocess(table *names, const front_source *source) {
     arena *memory = names->memory;
     preprocessor p = {.expander = {.names = names, .memory = memory}, .memory = memory, .source = source};
-    for (const char *const *piece = c_prelude; *piece; piece++) read_file_text(&p, "<built in>", *piece);
+    for (const char *const *piece = c_prelude; *piece; piece++) read_file_text(&p, c_built_in, *piece);
+    if (source->preamble) read_file_text(&p, c_built_in, source->preamble);
     for (int i = 0; i < source->definition_count; i++) {
         const front_definition *given = &source->definitions[i];
         const char *line = arena_format(memory, "%s %s", given->name, given->text);

@@ -67,6 +67,8 @@ c_token *c_preprocess(table *names, const front_source *source);
 
 /* The types and macros of the standard headers, as pieces of text. Ends with NULL. */
 extern const char *const c_prelude[];
+/* The name of their file, and the preamble's. */
+extern const char c_built_in[];
 
 /* The construct as the user wrote it. */
 char *c_span_text(arena *memory, c_span span);

@@ -98,7 +98,7 @@ struct c_function {
     c_node_list calls;
     c_node *body; /* NULL if it is only declared. */
     int cell_count, return_count;
-    bool is_static, is_out_of_line;
+    bool is_static, is_out_of_line, is_built_in;
     /* These two hold for its callees too. */
     bool needs_kernel;    /* It uses shared memory, checks or other threads. */
     bool calls_undefined; /* So it may reach a hook. */
@@ -114,5 +114,7 @@ struct front_module {
 };
 
 void c_parse_module(front_module *module);
+/* One that the text defines, or KILN_ERROR_NAME. */
+kiln_status c_find_function(const front_module *module, const char *name, c_function **found);
 
 #endif

@@ -15,6 +15,8 @@
     }
 
 const c_type c_void = {TYPE_VOID, .plain = &c_void, .name = "void", .alignment = 1};
+const c_type c_void_pointer = {TYPE_POINTER, IR_I64,         .plain = &c_void_pointer, .base = &c_void,
+                               .size = 8,    .alignment = 8, .leaf_count = 1,          .holds_pointer = true};
 const c_type c_real_types[IR_TYPE_COUNT] = {
     REAL(IR_BOOL, "bool", 1),          REAL(IR_I8, "signed char", 1),
     REAL(IR_I16, "short", 2),          REAL(IR_I32, "int", 4),

@@ -37,7 +37,7 @@ struct c_type {
     ARENA_LIST(c_member) members;
 };
 
-extern const c_type c_void, c_real_types[IR_TYPE_COUNT], c_complex_float, c_complex_double;
+extern const c_type c_void, c_void_pointer, c_real_types[IR_TYPE_COUNT], c_complex_float, c_complex_double;
 
 static inline const c_type *c_real(ir_type scalar) { return &c_real_types[scalar]; }
 static inline const c_type *c_complex(ir_type scalar) {

@@ -124,6 +124,11 @@ ir_value *ir_thread_query(ir_builder *b, ir_op op, int axis) {
     return place(b, query)[0];
 }
 
+ir_value *ir_group_in_grid(ir_builder *b, int axis) {
+    ir_value *id = ir_convert(b, IR_I64, ir_thread_query(b, IR_GROUP_ID, axis));
+    return b->function->is_part_of_grid ? ir_binary(b, IR_ADD, id, b->function->parameters.items[axis]) : id;
+}
+
 /* ---- Memory ---- */
 
 static bool is_truth(const ir_value *value, bool truth) {

@@ -43,6 +43,8 @@ ir_value *ir_bit_cast(ir_builder *b, ir_type to, ir_value *x);
 /* LOCAL_ID, GROUP_ID, GROUP_SIZE, GROUP_COUNT, LANE_ID or SUBGROUP_WIDTH, as a u32. Subgroups are runs of
  * threads in a group, counted with axis 0 fastest. */
 ir_value *ir_thread_query(ir_builder *b, ir_op op, int axis);
+/* The group's i64 id in the whole grid, of which this launch may be a part. */
+ir_value *ir_group_in_grid(ir_builder *b, int axis);
 
 /* ---- Memory. Where the predicate, which may be NULL, is false, nothing is touched and results are 0. ----
  */

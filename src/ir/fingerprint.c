@@ -100,6 +100,10 @@ static void mix_function(hasher *h, const ir_function *function) {
     mix_bytes(h, &function->resident_groups, sizeof function->resident_groups);
     mix_pair(h, (uint32_t)function->code.fast_math << 1 | function->code.line_info,
              (uint32_t)function->code.max_registers);
+    mix_pair(h, (uint32_t)function->grid_rank << 1 | function->is_part_of_grid,
+             (uint32_t)function->grid_limit);
+    for (int i = 0; i < function->parameters.count; i++)
+        mix(h, (uint64_t)function->parameters.items[i]->limit);
     mix_pair(h, (uint32_t)function->parameters.count, (uint32_t)function->buffers.count);
     mix_definitions(h, function->parameters.count, function->parameters.items);
     for (int i = 0; i < function->buffers.count; i++) {

@@ -50,6 +50,7 @@ typedef struct {
     int id;                     /* Unique in its function, and below its `value_count`. */
     int slot;                   /* A parameter's place among the arguments. */
     uint64_t bits;              /* A constant, zero-extended from the type's size. */
+    int64_t limit;              /* If it is not 0, a parameter is known to be at least 0 and below this. */
     ir_instruction *definition; /* Of a result or a carried value. */
 } ir_value;
 
@@ -171,6 +172,10 @@ struct ir_function {
     int group_size[3];   /* Of a kernel, if every launch uses the same; otherwise zeros. */
     int resident_groups; /* A hint, or 0: spare enough registers for this many to share a processor. */
     ir_code_options code;
+    /* These are zeros but for a user's kernel, whose loops and indices are as a person wrote them. */
+    int grid_rank;        /* How many axes its user counts. */
+    int grid_limit;       /* If it is not 0, no axis has more threads than this. */
+    bool is_part_of_grid; /* Its first three parameters are the i64 ids of the launch's first group. */
     ARENA_LIST(ir_value *) parameters;
     ARENA_LIST(ir_type) result_types;
     ARENA_LIST(ir_buffer *) buffers;

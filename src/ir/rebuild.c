@@ -358,13 +358,18 @@ static void copy_signature(ir_rebuilder *r, const ir_function *source) {
     ir_function *function = r->b.function;
     function->out_of_line = source->out_of_line;
     function->resident_groups = source->resident_groups;
+    function->grid_rank = source->grid_rank;
+    function->grid_limit = source->grid_limit;
+    function->is_part_of_grid = source->is_part_of_grid;
     function->code = source->code;
     for (int axis = 0; axis < 3; axis++) function->group_size[axis] = source->group_size[axis];
     for (int i = 0; i < source->result_types.count; i++)
         ARENA_PUSH(function->memory, &function->result_types, source->result_types.items[i]);
-    for (int i = 0; i < source->parameters.count; i++)
-        ir_add_parameter(function, source->parameters.items[i]->type)->slot =
-            source->parameters.items[i]->slot;
+    for (int i = 0; i < source->parameters.count; i++) {
+        ir_value *parameter = ir_add_parameter(function, source->parameters.items[i]->type);
+        parameter->slot = source->parameters.items[i]->slot;
+        parameter->limit = source->parameters.items[i]->limit;
+    }
     ir_bind(r, source->parameters.count, source->parameters.items, function->parameters.items);
     for (int i = 0; i < source->buffers.count; i++)
         if (source->buffers.items[i]->space == IR_SPACE_GLOBAL) ir_copy_buffer(r, source->buffers.items[i]);

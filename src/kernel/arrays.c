@@ -1,0 +1,129 @@
+/* The memory that a launch reads and writes. */
+#include "kernel/binding.h"
+
+#include "schedule/evaluate.h"
+#include "schedule/write.h"
+
+static bool is_array(const binding *bound, int place) { return bound->arguments[place].view != NULL; }
+
+static bool is_written(const binding *bound, int place) {
+    return is_array(bound, place) && !bound->signature->parameters[place].is_const;
+}
+
+static int64_t element_size(const bound_argument *array) {
+    return (int64_t)kiln_dtype_size(array->view->of->value->dtype);
+}
+
+device_address bound_address(const bound_argument *array) {
+    return node_address(array->stored) +
+           (device_address)((array->where.offset - array->stored->layout.offset) * element_size(array));
+}
+
+/* ---- Overlap ---- */
+
+/* In bytes, as a last axis, so that wraps of any types compare. */
+static layout bytes_of_exposed(const array_view *array) {
+    layout bytes = array->view;
+    int64_t size = (int64_t)kiln_dtype_size(array->of->value->dtype);
+    for (int axis = 0; axis < bytes.shape.rank; axis++) bytes.strides[axis] *= size;
+    bytes.offset = bytes.offset * size + (int64_t)node_address(array->of->value);
+    if (bytes.shape.rank < KILN_MAX_RANK) add_axis(&bytes, size, 1);
+    return bytes;
+}
+
+static bool may_overlap(const array_view *a, const array_view *b) {
+    if (!shape_size(&a->view.shape) || !shape_size(&b->view.shape)) return false;
+    if (a->of == b->of) return layouts_may_overlap(&a->view, &b->view);
+    if (!is_exposed(a->of->value) || !is_exposed(b->of->value)) return false;
+    layout first = bytes_of_exposed(a), second = bytes_of_exposed(b);
+    return layouts_may_overlap(&first, &second);
+}
+
+/* A writable parameter other than `place` whose array overlaps its own, or -1. */
+static int find_overlapping_writer(const binding *bound, int place) {
+    for (int i = 0; i < bound->signature->parameter_count; i++)
+        if (i != place && is_written(bound, i) &&
+            may_overlap(bound->arguments[i].view, bound->arguments[place].view))
+            return i;
+    return -1;
+}
+
+static kiln_status refuse_overlaps(const binding *bound) {
+    const front_signature *signature = bound->signature;
+    for (int i = 0; i < signature->parameter_count; i++) {
+        int other = is_written(bound, i) ? find_overlapping_writer(bound, i) : -1;
+        if (other >= 0)
+            return refuse(KILN_ERROR_VALUE,
+                          cause("the writable parameters '%s' and '%s' of '%s' are given arrays that overlap",
+                                signature->parameters[i].name, signature->parameters[other].name,
+                                signature->name),
+                          "Declare one of them const, or pass separate arrays.");
+    }
+    return KILN_OK;
+}
+
+/* ---- Storing ---- */
+
+/* Together, so that what they have in common is computed once. */
+static kiln_status evaluate_arrays(const binding *bound) {
+    node *values[FRONT_MAX_PARAMETERS];
+    size_t count = 0;
+    for (int i = 0; i < bound->signature->parameter_count; i++)
+        if (is_array(bound, i)) values[count++] = bound->arguments[i].view->of->value;
+    return evaluate(count, values);
+}
+
+/* Whether a kernel can reach the elements where they are. */
+static bool is_reachable(const bound_argument *array, const front_type *type, bool must_be_dense) {
+    const layout *where = &array->where;
+    int last = (int)where->shape.rank - 1;
+    if (must_be_dense && !is_dense(where)) return false;
+    if (type->kind != FRONT_STRUCT) return true;
+    bool is_whole = where->shape.extents[last] == 1 || where->strides[last] == 1;
+    for (int axis = 0; axis < last; axis++)
+        is_whole &= where->strides[axis] * element_size(array) % type->alignment == 0;
+    return is_whole && bound_address(array) % (device_address)type->alignment == 0;
+}
+
+static kiln_status take_copy(bound_argument *array) {
+    node *copy = evaluate_densely(node_copy(read_view(array->view)));
+    if (!copy) return last_status();
+    array->stored = copy;
+    array->where = dense_layout(&array->shape);
+    array->where.offset = copy->layout.offset;
+    array->is_copy = true;
+    return KILN_OK;
+}
+
+static kiln_status locate(bound_argument *array, const front_type *type, bool must_be_dense) {
+    node *value = array->stored = array->view->of->value;
+    layout composed;
+    if (compose_layouts(&array->view->view, &value->layout, &composed) &&
+        reshape_layout(&composed, &array->shape, &array->where) && is_reachable(array, type, must_be_dense))
+        return KILN_OK;
+    return take_copy(array);
+}
+
+kiln_status store_arrays(binding *bound, uint64_t dense_arrays) {
+    int count = bound->signature->parameter_count;
+    TRY(refuse_overlaps(bound));
+    TRY(evaluate_arrays(bound));
+    for (int i = 0; i < count; i++)
+        if (is_array(bound, i) && !is_written(bound, i) && find_overlapping_writer(bound, i) >= 0)
+            TRY(take_copy(&bound->arguments[i]));
+    for (int i = 0; i < count; i++)
+        if (is_written(bound, i)) TRY(make_exclusive(&bound->arguments[i].view->of->value));
+    for (int i = 0; i < count; i++)
+        if (is_array(bound, i) && !bound->arguments[i].is_copy)
+            TRY(locate(&bound->arguments[i], &bound->signature->parameters[i].type, dense_arrays >> i & 1));
+    return KILN_OK;
+}
+
+kiln_status write_back_copies(const binding *bound) {
+    for (int i = 0; i < bound->signature->parameter_count; i++) {
+        const bound_argument *array = &bound->arguments[i];
+        if (is_written(bound, i) && array->is_copy)
+            TRY(write_region(&array->view->of->value, &array->view->view, array->stored));
+    }
+    return KILN_OK;
+}

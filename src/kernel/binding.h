@@ -1,0 +1,42 @@
+/* Matching a launch's arguments with a kernel's parameters. Use these inside a public call. */
+#ifndef KILN_KERNEL_BINDING_H
+#define KILN_KERNEL_BINDING_H
+
+#include "array/handle.h"
+#include "front/signature.h"
+
+typedef struct {
+    kiln_arg given;
+    const array_view *view;
+    kiln_shape shape; /* As the kernel sees it: flat for a pointer, and with a last axis for a struct. */
+    node *stored;     /* What the kernel reaches. */
+    layout where;     /* Over the storage of `stored`. */
+    bool is_copy;     /* The kernel cannot take its strides, or must not see what it writes. */
+} bound_argument;
+
+typedef struct {
+    const front_signature *signature;
+    device *owner;
+    uint64_t numbers[FRONT_MAX_PARAMETERS]; /* The bits of each real number. */
+    bound_argument arguments[FRONT_MAX_PARAMETERS];
+} binding;
+
+/* KILN_DEFAULT_DTYPE unless it is a number. */
+kiln_dtype dtype_of_front_type(const front_type *type);
+
+/* Checks every count, type, rank and extent, and infers the extents that are not passed. Evaluates nothing.
+ */
+kiln_status bind_arguments(const front_signature *signature, size_t count, const kiln_arg *args,
+                           binding *bound);
+/* One number of a parameter that is not an array. */
+uint64_t bound_scalar(const binding *bound, int parameter, int scalar_index);
+
+/* Gives each array its memory: the old value for a const one, and memory that nothing else reads for any
+ * other. Those in `dense_arrays` are copied if they have gaps. */
+kiln_status store_arrays(binding *bound, uint64_t dense_arrays);
+/* After the launch. */
+kiln_status write_back_copies(const binding *bound);
+
+device_address bound_address(const bound_argument *array);
+
+#endif
