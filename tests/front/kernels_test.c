@@ -117,7 +117,7 @@ TEST(definitions_includes_and_conditions_choose_the_text) {
         "#elif defined(T) && (1 << 40) > 0 && -1 > 0u\n#define A 1\n#elif 1\n#define A 2\n#else\n#define A 3\n#endif\n"
         "#undef WIDTH\n#ifndef WIDTH\n#define B \\\n 20 // twenty \\\n + 1\n#endif\n"
         "void kernel(const long *in, long *out) { out[0] = A + B /* and */ + TWICE(third(in[5]) * 300); }";
-    EXPECT_OK(run_source((front_source){NULL, text, 3, definitions, find_header, NULL}, 1, 1, NULL));
+    EXPECT_OK(run_source((front_source){NULL, text, 3, definitions, .find_include = find_header}, 1, 1, NULL));
     EXPECT(out[0] == 1021);
 }
 
