@@ -6,7 +6,7 @@
 
 _Static_assert(COMPONENT_COUNT <= 32, "`needs` has a bit for each component");
 
-#define AS_ROW(id, name, family, file, needs, package) {name, FAMILY_##family, file, needs, package},
+#define AS_ROW(id, name, family, file, needs, package) {name, file, FAMILY_##family, needs, package},
 const component_row component_rows[COMPONENT_COUNT] = {COMPONENTS(AS_ROW)};
 
 const component_row *component_of_file(const char *path) {

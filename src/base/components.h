@@ -53,8 +53,8 @@ typedef enum { COMPONENTS(COMPONENT_AS_ENUM) COMPONENT_COUNT } component;
 
 typedef struct {
     const char *name;
-    component_family family;
     const char *file;
+    component_family family;
     uint32_t needs;
     const char *package;
 } component_row;

@@ -5,11 +5,11 @@
 #include "base/common.h"
 
 /* Every setting. Only these can be saved in a file, and docs/settings.md describes each. */
-#define SETTINGS(X)                                                                              \
-    X(DEVICE)                                                                                    \
-    X(TARGET)                                                                                    \
-    X(MEMORY_LIMIT) X(CACHE_DIR) X(LOG) X(SIM_WIDTH) X(CUDA_DRIVER) X(CUDA_HOME) X(CUDA_VERSION) \
-        X(ROCM_HOME)
+/* clang-format off */
+#define SETTINGS(X) \
+    X(DEVICE) X(TARGET) X(MEMORY_LIMIT) X(CACHE_DIR) X(LOG) X(SIM_WIDTH) \
+    X(CUDA_DRIVER) X(CUDA_HOME) X(CUDA_VERSION) X(ROCM_HOME)
+/* clang-format on */
 
 #define SETTING_AS_ENUM(name) SETTING_##name,
 enum { SETTINGS(SETTING_AS_ENUM) SETTING_COUNT };
