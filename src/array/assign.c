@@ -93,6 +93,13 @@ static kiln_status prepare_writes(kiln_array *const *targets, const node_list *s
     return KILN_OK;
 }
 
+/* A call of its own, so that the nodes of one write are not in the way of the next. */
+static kiln_status write_prepared(kiln_array *target, node *source) {
+    PUBLIC_CALL;
+    const array_view *opened = open_array(target);
+    return write_region(&opened->of->value, &opened->view, source);
+}
+
 kiln_status kiln_assign_n(size_t count, kiln_array *const *targets, kiln_array *const *sources) {
     PUBLIC_CALL;
     if (count == 0) return KILN_OK;
@@ -102,9 +109,8 @@ kiln_status kiln_assign_n(size_t count, kiln_array *const *targets, kiln_array *
     kiln_status status = hold_sources(count, targets, sources, &held);
     if (status == KILN_OK) status = prepare_writes(targets, &held);
     for (size_t i = 0; i < held.count; i++) {
-        const array_view *target = open_array(targets[i]);
         drop_node(held.items[i]);
-        if (status == KILN_OK) status = write_region(&target->of->value, &target->view, held.items[i]);
+        if (status == KILN_OK) status = write_prepared(targets[i], held.items[i]);
     }
     free(held.items);
     relieve_stale_storage();

@@ -8,7 +8,8 @@
 enum {
     /* Each write looks at every node of its storage, so small ones are moved out once there are this many. */
     CROWDED_STORAGE = 64,
-    CROWD_ALLOWANCE = 1 << 16
+    CROWD_ALLOWANCE = 1 << 16,
+    BYTES_PER_LOOK = 1024 /* About as many can be copied in the time that looking at one node takes. */
 };
 
 static bool is_densely_stored(const node *value) {
@@ -48,14 +49,17 @@ static kiln_status find_hazard(node *source, const node *value, const layout *re
     return KILN_OK;
 }
 
-static kiln_status thin_out_crowd(const node *value, const node *source) {
-    int count = 0;
+/* A crowd that is too large to move is better left behind, once a copy costs less than looking at it. */
+static kiln_status thin_out_crowd(const node *value, const node *exempt, bool *should_leave) {
+    int64_t count = 0;
     for (const node *stored = value->as.stored.in->first_node; stored; stored = stored->as.stored.next)
         count++;
-    bool is_clear;
-    if (count < CROWDED_STORAGE) return KILN_OK;
-    return clear_readers(value->as.stored.in, (write_scope){value, NULL, is_pending(source) ? source : NULL},
-                         larger(node_bytes(value) / 2, CROWD_ALLOWANCE), &is_clear);
+    bool is_clear = count < CROWDED_STORAGE;
+    if (!is_clear)
+        TRY(clear_readers(value->as.stored.in, (write_scope){value, NULL, exempt},
+                          larger(node_bytes(value) / 2, CROWD_ALLOWANCE), &is_clear));
+    *should_leave = !is_clear && !is_exposed(value) && count * BYTES_PER_LOOK >= node_bytes(value);
+    return KILN_OK;
 }
 
 /* Whether the source should turn into a view of where it was written, and so drop its inputs. */
@@ -88,9 +92,10 @@ static kiln_status try_in_place(node **value, layout region, node *source, bool 
         source->kind == NODE_STORED && source->as.stored.in == in && same_layout(&source->layout, &region);
     if (*is_done) return KILN_OK;
 
-    bool has_hazard;
+    bool has_hazard, should_leave;
     TRY(clear_aliases(in, source));
-    TRY(thin_out_crowd(*value, source));
+    TRY(thin_out_crowd(*value, is_pending(source) ? source : NULL, &should_leave));
+    if (should_leave) return KILN_OK;
     TRY(find_hazard(source, *value, &region, &has_hazard));
     int64_t allowance = node_bytes(*value) / 2 - (has_hazard && !in->is_exposed ? node_bytes(source) : 0);
     TRY(clear_readers(in, (write_scope){*value, &region, becomes_result(source, *value) ? source : NULL},
@@ -149,8 +154,9 @@ kiln_status make_region_exclusive(node **value, layout region) {
     TRY(evaluate(1, value));
     TRY(clear_aliases((*value)->as.stored.in, NULL));
     region.offset += (*value)->layout.offset;
-    bool is_clear = false;
-    if (is_dense(&(*value)->layout))
+    bool is_clear = false, should_leave;
+    TRY(thin_out_crowd(*value, NULL, &should_leave));
+    if (is_dense(&(*value)->layout) && !should_leave)
         TRY(clear_readers((*value)->as.stored.in, (write_scope){*value, &region, NULL},
                           node_bytes(*value) / 2, &is_clear));
     if (is_clear) return KILN_OK;

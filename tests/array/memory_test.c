@@ -21,6 +21,17 @@ TEST_ON_EVERY_DEVICE(a_recurrence_on_single_elements_never_copies_the_array) {
     EXPECT_VALUES(kiln_slice(x, "299:302"), 598, 600, 301 % 251);
 }
 
+TEST_ON_EVERY_DEVICE(a_crowd_of_large_readers_is_left_behind_once_rather_than_searched_at_every_write) {
+    KILN_SCOPE;
+    kiln_array *x = long_vector(), *reader = NULL;
+    for (int i = 0; i < 200; i++) reader = kiln_add(kiln_slice(x, "%d:%d", i, i + 5000), 1);
+    kiln_stats before = start_counting();
+    for (int i = 0; i < 20; i++) EXPECT_OK(kiln_assign(kiln_slice(x, "%d", 10000 + i), -i));
+    EXPECT(peak_growth(before) == BYTES);
+    EXPECT_VALUES(kiln_slice(x, "10018:10021"), -18, -19, 10020 % 251);
+    EXPECT_VALUES(kiln_slice(reader, ":2"), 200, 201);
+}
+
 TEST_ON_EVERY_DEVICE(an_elementwise_update_is_one_kernel_in_place) {
     KILN_SCOPE;
     kiln_array *x = long_vector();

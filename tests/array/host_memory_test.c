@@ -1,0 +1,62 @@
+/* Each host allocation of a statement fails in turn. The linker sends the library's allocations here. */
+#include "support/arrays.h"
+
+#include <errno.h>
+
+static _Thread_local long allowed = -1; /* How many more succeed. Negative is all. */
+static _Thread_local bool has_refused;
+
+static bool refuses(void) {
+    if (allowed > 0) {
+        allowed--;
+        return false;
+    }
+    has_refused |= allowed == 0;
+    return allowed == 0;
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names. */
+void *__real_malloc(size_t bytes), *__real_calloc(size_t count, size_t size);
+void *__real_realloc(void *block, size_t bytes);
+int __real_posix_memalign(void **block, size_t alignment, size_t bytes);
+
+void *__wrap_malloc(size_t bytes) { return refuses() ? NULL : __real_malloc(bytes); }
+void *__wrap_calloc(size_t count, size_t size) { return refuses() ? NULL : __real_calloc(count, size); }
+void *__wrap_realloc(void *block, size_t bytes) { return refuses() ? NULL : __real_realloc(block, bytes); }
+int __wrap_posix_memalign(void **block, size_t alignment, size_t bytes) {
+    return refuses() ? ENOMEM : __real_posix_memalign(block, alignment, bytes);
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+/* `x` starts as [0, 1, 2, 3], and has a pending reader. */
+static void expect_all_or_nothing(const char *statement, long successes, const double *result) {
+    static const double untouched[] = {0, 1, 2, 3};
+    KILN_SCOPE;
+    kiln_array *x = stored_pattern(KILN_SHAPE(4), KILN_F32), *reader = kiln_add(x, 1);
+    allowed = successes;
+    kiln_status status = kiln_exec_n(statement, "x", 1, (kiln_arg[]){KILN_ARG(x)});
+    allowed = -1;
+    EXPECT_THAT((status == KILN_OK || status == KILN_ERROR_MEMORY) &&
+                    has_values(x, 4, status == KILN_OK ? result : untouched),
+                "%s, after %ld allocations", statement, successes);
+    EXPECT_VALUES(reader, 1, 2, 3, 4);
+}
+
+TEST(a_write_that_runs_out_of_host_memory_changes_nothing_and_leaks_nothing) {
+    static const struct {
+        const char *statement;
+        double result[4];
+    } cases[] = {{"x[1:] = x[:-1] + 5", {0, 5, 6, 7}},    {"x[...] = x[::-1] * x", {0, 2, 2, 0}},
+                 {"x[::2] += x.sum()", {6, 1, 8, 3}},     {"x[[1, 2, 2]] = x[:3]", {0, 0, 2, 3}},
+                 {"x[x > 1] = 9", {0, 1, 9, 9}},          {"x[...] = cumsum(x)", {0, 1, 3, 6}},
+                 {"x[:2] = sort(-x)[:2]", {-3, -2, 2, 3}}};
+    EXPECT_OK(kiln_set_device("cpu"));
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        long successes = 0;
+        do {
+            has_refused = false;
+            expect_all_or_nothing(cases[i].statement, successes++, cases[i].result);
+        } while (has_refused);
+        EXPECT(successes > 1 && kiln_get_stats().bytes_in_use == 0);
+    }
+}
