@@ -72,10 +72,10 @@ static kiln_status follow_links(replacement *file) {
     return fail_on_file("write", file->path);
 }
 
-/* A link in /proc/self/fd may lead to a file that was deleted, or that never had a name. */
-static bool is_name_of(const char *path, const struct stat *file) {
-    struct stat named;
-    return stat(path, &named) == 0 && named.st_dev == file->st_dev && named.st_ino == file->st_ino;
+/* A link in /proc/self/fd may lead to a file that was deleted, or that never had a name. Comparing inodes
+ * would mistake a file that another process has just replaced for one of those. */
+static bool is_nameless(const replacement *file) {
+    return strcmp(file->path, file->final_path) != 0 && access(file->final_path, F_OK) != 0;
 }
 
 static kiln_status open_directly(replacement *file) {
@@ -103,7 +103,7 @@ static kiln_status open_replacement(replacement *file, mode_t mode) {
     TRY(follow_links(file));
     if (stat(file->path, &old) != 0)
         return errno == ENOENT ? open_temporary(file, mode) : fail_on_file("write", file->path);
-    if (!S_ISREG(old.st_mode) || !is_name_of(file->final_path, &old)) return open_directly(file);
+    if (!S_ISREG(old.st_mode) || is_nameless(file)) return open_directly(file);
     if (access(file->path, W_OK) != 0) return fail_on_file("write", file->path);
     TRY(open_temporary(file, mode));
     fchmod(file->descriptor, old.st_mode & 0777);

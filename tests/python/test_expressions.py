@@ -91,7 +91,9 @@ def test_every_elementwise_name_and_reduction_matches_numpy(kiln):
         names = [line.partition("(")[0], *line.partition("Also: ")[2].split()]
         for name in names:
             function = getattr(np, name, None)
-            if "keepdims" in line:
+            if "quantile" in name:
+                programs.append(f"{name}(c, 0.3, axis=1, keepdims=True)")
+            elif "keepdims" in line:
                 programs.append(f"{name}(c, axis=1, keepdims=True)")
             elif name in ("erf", "erfc", "lgamma", "tgamma"):
                 programs.append(f"{name}(a)")
