@@ -109,7 +109,7 @@ KILN_API kiln_array *kiln_scan(kiln_module *module, const char *name, kiln_array
 
 #define KILN_QUOTE_(...) #__VA_ARGS__
 #define KILN_MODULE_(name, quoted) \
-    __attribute__((unused)) static kiln_module name[1] = {{#name, __extension__ quoted, NULL}};
+    __attribute__((unused)) static kiln_module name[1] = {{#name, __extension__(quoted), NULL}};
 
 #ifdef __cplusplus
 

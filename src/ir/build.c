@@ -79,8 +79,7 @@ ir_value *ir_apply(ir_builder *b, ir_op op, ir_value *const *operands) {
     ir_value *ordered[3] = {operands[0], operands[0], operands[0]};
     for (int i = 1; i < count; i++) {
         ordered[i] = operands[i];
-        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the op has as many operands as its row says.
-         */
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the row gives the count. */
         can_simplify &= operands[i]->type == type;
     }
     if (ir_is_constant(ordered[0]) && ir_is_commutative(op)) {

@@ -57,6 +57,7 @@ typedef struct {
 
 /* clang-format on */
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declaration. */
 #define AS_FIELD(field, symbol, parameters) int(*field) parameters;
 #define AS_LOAD(field, symbol, parameters) find_function(&nvml->library, symbol, &nvml->field);
 
