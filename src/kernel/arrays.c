@@ -1,6 +1,7 @@
 /* The memory that a launch reads and writes. */
 #include "kernel/binding.h"
 
+#include "array/reinterpret.h"
 #include "schedule/evaluate.h"
 #include "schedule/write.h"
 
@@ -11,7 +12,7 @@ static bool is_written(const binding *bound, int place) {
 }
 
 static int64_t element_size(const bound_argument *array) {
-    return (int64_t)kiln_dtype_size(array->view->of->value->dtype);
+    return (int64_t)kiln_dtype_size(dtype_of_view(array->view));
 }
 
 device_address bound_address(const bound_argument *array) {
@@ -21,21 +22,23 @@ device_address bound_address(const bound_argument *array) {
 
 /* ---- Overlap ---- */
 
-/* In bytes, as a last axis, so that wraps of any types compare. */
-static layout bytes_of_exposed(const array_view *array) {
+/* In bytes, as a last axis, so that views and wraps of any types compare. */
+static layout bytes_of(const array_view *array) {
     layout bytes = array->view;
-    int64_t size = (int64_t)kiln_dtype_size(array->of->value->dtype);
+    int64_t size = (int64_t)kiln_dtype_size(dtype_of_view(array));
     for (int axis = 0; axis < bytes.shape.rank; axis++) bytes.strides[axis] *= size;
-    bytes.offset = bytes.offset * size + (int64_t)node_address(array->of->value);
+    bytes.offset =
+        bytes.offset * size + (is_exposed(array->of->value) ? (int64_t)node_address(array->of->value) : 0);
     if (bytes.shape.rank < KILN_MAX_RANK) add_axis(&bytes, size, 1);
     return bytes;
 }
 
 static bool may_overlap(const array_view *a, const array_view *b) {
     if (!shape_size(&a->view.shape) || !shape_size(&b->view.shape)) return false;
-    if (a->of == b->of) return layouts_may_overlap(&a->view, &b->view);
-    if (!is_exposed(a->of->value) || !is_exposed(b->of->value)) return false;
-    layout first = bytes_of_exposed(a), second = bytes_of_exposed(b);
+    if (a->of == b->of && dtype_of_view(a) == dtype_of_view(b))
+        return layouts_may_overlap(&a->view, &b->view);
+    if (a->of != b->of && (!is_exposed(a->of->value) || !is_exposed(b->of->value))) return false;
+    layout first = bytes_of(a), second = bytes_of(b);
     return layouts_may_overlap(&first, &second);
 }
 
@@ -96,7 +99,10 @@ static kiln_status take_copy(bound_argument *array) {
 }
 
 static kiln_status locate(bound_argument *array, const front_type *type, bool must_be_dense) {
-    node *value = array->stored = array->view->of->value;
+    node *value = array->view->of->value;
+    kiln_dtype dtype = dtype_of_view(array->view);
+    if (dtype != value->dtype && !can_retype(value, dtype)) return take_copy(array);
+    if (!(value = array->stored = reinterpret(value, dtype))) return last_status();
     layout composed;
     if (compose_layouts(&array->view->view, &value->layout, &composed) &&
         reshape_layout(&composed, &array->shape, &array->where) && is_reachable(array, type, must_be_dense))

@@ -115,7 +115,7 @@ static kiln_status bind_shape(binding *bound, int place, const front_parameter *
     bound_argument *array = &bound->arguments[place];
     const kiln_shape *shape = &array->view->view.shape;
     bool has_structs = parameter->type.kind == FRONT_STRUCT;
-    int64_t width = parameter->type.size / (int64_t)kiln_dtype_size(array->view->of->value->dtype);
+    int64_t width = parameter->type.size / (int64_t)kiln_dtype_size(dtype_of_view(array->view));
     if (has_structs && (!shape->rank || shape->extents[shape->rank - 1] != width))
         return refuse_parameter(bound, place, KILN_ERROR_SHAPE,
                                 "Give the array a last axis that holds one struct.",
@@ -137,14 +137,14 @@ static kiln_status bind_array(binding *bound, int place, const front_parameter *
                                 describe_arg(array->given));
     if (!(array->view = open_array(array->given.as.array))) return last_status();
     const node *value = array->view->of->value;
-    if (!holds_elements(value->dtype, &parameter->type))
+    if (!holds_elements(dtype_of_view(array->view), &parameter->type))
         return refuse_parameter(
             bound, place, KILN_ERROR_TYPE,
             parameter->type.kind == FRONT_STRUCT
                 ? "Pass the structs' bytes as uint8, or their numbers if those have one type."
                 : "Convert the array with kiln_astype, or change the parameter.",
             "has elements of type %s, but the array is %s", parameter->type.name,
-            kiln_dtype_name(value->dtype));
+            kiln_dtype_name(dtype_of_view(array->view)));
     if (bound->owner && value->owner != bound->owner)
         return refuse_parameter(bound, place, KILN_ERROR_DEVICE, "Move it with kiln_to_device.",
                                 "is given an array on %s, but the arrays before it are on %s",
