@@ -31,6 +31,7 @@ typedef enum {
     X(CUDNN,     "cuDNN",     CUDA_ADD_ON, "libcudnn",      0,                "nvidia-cudnn") \
     X(CUTENSOR,  "cuTENSOR",  CUDA_ADD_ON, "libcutensor",   0,                "cutensor") \
     X(NCCL,      "NCCL",      CUDA_ADD_ON, "libnccl",       0,                "nvidia-nccl") \
+    X(PTXAS,     "ptxas",     CUDA_TOOL,   "ptxas",         0,                "nvidia-cuda-nvcc") \
     X(NVDISASM,  "nvdisasm",  CUDA_TOOL,   "nvdisasm",      0,                "nvidia-cuda-nvdisasm") \
     X(HIP,       "HIP",       ROCM,        "libamdhip64",   0,                "libamdhip64-dev") \
     X(HIPRTC,    "hipRTC",    ROCM,        "libhiprtc",     0,                "libamdhip64-dev") \

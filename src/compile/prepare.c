@@ -1,31 +1,17 @@
 /* From a kernel as it was built to one that an emitter or the interpreter takes. */
 #include "base/error.h"
-#include "base/files.h"
-#include "base/settings.h"
+#include "base/program.h"
 #include "compile/checks.h"
 #include "compile/fast_math.h"
 #include "compile/library.h"
 #include "ir/optimise.h"
 
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-
-/* To a new file that only the user can read. */
 static bool save_source(const ir_function *source, char path[PATH_MAX]) {
-    const char *folder = setting("TMPDIR");
-    if (snprintf(path, PATH_MAX, "%s/kiln-ir-XXXXXX", folder ? folder : "/tmp") >= PATH_MAX) return false;
-    replacement file = {.descriptor = mkstemp(path), .path = path};
-    if (file.descriptor < 0) return false;
     text printed = {0};
     ir_print(&printed, source);
-    kiln_status status = text_status(&printed);
-    if (status == KILN_OK) status = write_replacement(&file, printed.data, printed.length);
+    kiln_status status = write_temporary_file("kiln-ir", &printed, path);
     free_text(&printed);
-    if (end_replacement(&file, status, false) == KILN_OK) return true;
-    unlink(path);
-    return false;
+    return status == KILN_OK;
 }
 
 static kiln_status report_fault(const ir_function *source, const char *stage) {

@@ -42,6 +42,38 @@ enum {
     DLPACK_CUDA_MANAGED = 13
 };
 
+/* An image is code that another compiler made, with any number of kernels. */
+typedef void *native_image;
+
+typedef struct {
+    size_t offset, bytes;
+} image_parameter;
+
+typedef struct {
+    const char *name;
+    launch_extents extents;
+    int count;
+    const image_parameter *parameters; /* Their places in the block. */
+    const void *block;
+    size_t block_bytes;
+} image_call;
+
+typedef struct {
+    /* From the vendor's own language. `flags` ends with NULL, or is NULL. */
+    kiln_status (*compile)(native_device owner, const char *source, const char *const *flags, text *image);
+    /* It lasts as long as the device. */
+    kiln_status (*load)(native_device owner, const text *image, native_image *loaded);
+    kiln_status (*launch)(native_stream on, native_image image, const image_call *call);
+} image_support;
+
+/* What a loaded kernel takes of a processor, in groups of a given size. */
+typedef struct {
+    size_t shared_bytes;
+    int registers, private_bytes; /* For each thread. */
+    int resident_groups;          /* How many groups fit at once... */
+    int most_resident_threads;    /* ...and how many threads would, of a kernel that took nothing. */
+} kernel_demands;
+
 typedef struct {
     const char *name; /* "cuda" */
     bool is_gpu;
@@ -73,6 +105,12 @@ typedef struct {
     kiln_status (*load_kernel)(native_device owner, const prepared_kernel *code, native_kernel *loaded);
     kiln_status (*launch)(native_stream on, native_kernel loaded, const launch_extents *extents,
                           const uint64_t *arguments, int slot_count);
+
+    /* A device that interprets its kernels leaves these NULL. */
+    kiln_status (*measure_kernel)(native_device owner, native_kernel loaded, const launch_extents *extents,
+                                  kernel_demands *demands);
+    kiln_status (*disassemble)(native_device owner, const prepared_kernel *code, text *out);
+    const image_support *images;
 
     /* A device whose work is done when its calls return leaves these NULL. */
     kiln_status (*order_with_outside)(native_stream own, outside_stream other, stream_order order);

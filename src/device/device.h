@@ -54,6 +54,11 @@ kiln_status synchronize_stream(stream *on);
 /* Compiles and loads `source`, unless the device already has a kernel with its fingerprint. */
 kiln_status find_kernel(device *owner, const ir_function *source, kernel **found);
 
+/* For a kernel with a group size of its own, when its launch adds this much shared memory. */
+kiln_status measure_kernel(const kernel *code, uint32_t shared_bytes, kernel_demands *demands);
+/* Appends the machine code, on a device whose target is not the interpreter. */
+kiln_status disassemble_kernel(device *owner, const prepared_kernel *code, text *out);
+
 typedef struct {
     buffer *used;
     bool writes;

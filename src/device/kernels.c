@@ -206,6 +206,22 @@ kiln_status launch_kernel(stream *on, kernel *code, const launch_extents *extent
     return KILN_OK;
 }
 
+/* ---- Reflection ---- */
+
+kiln_status measure_kernel(const kernel *code, uint32_t shared_bytes, kernel_demands *demands) {
+    const device *owner = code->owner;
+    const uint32_t *size = code->group_size;
+    launch_extents extents = {{1, 1, 1}, {size[0], size[1], size[2]}, shared_bytes};
+    TRY(check_extents(code, &extents));
+    *demands = (kernel_demands){.shared_bytes = code->shared_bytes + shared_bytes};
+    if (!owner->driver->measure_kernel) return KILN_OK;
+    return owner->driver->measure_kernel(owner->native, code->native, &extents, demands);
+}
+
+kiln_status disassemble_kernel(device *owner, const prepared_kernel *code, text *out) {
+    return owner->driver->disassemble(owner->native, code, out);
+}
+
 /* ---- Failed checks ---- */
 
 static void fill_in(char *out, size_t capacity, const char *pattern, const int64_t *values) {

@@ -324,6 +324,7 @@ static void parse_parameters(c_parser *p, c_variable_list *parameters) {
     c_open_scope(p);
     do {
         c_variable *parameter = parse_parameter(p);
+        parameter->index = parameters->count;
         ARENA_PUSH(p->memory, parameters, parameter);
     } while (c_accept(p, ","));
     c_close_scope(p);

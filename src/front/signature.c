@@ -91,9 +91,17 @@ static kiln_status describe(arena *memory, void *context) {
     return KILN_OK;
 }
 
+static c_function *find_prototype(const front_module *module, const char *name) {
+    for (int i = 0; i < module->functions.count; i++) {
+        c_function *function = module->functions.items[i];
+        if (!function->body && !function->is_built_in && !strcmp(function->name, name)) return function;
+    }
+    return NULL;
+}
+
 kiln_status front_describe(front_module *module, const char *name, front_signature *signature) {
-    c_function *function;
-    TRY(c_find_function(module, name, &function));
+    c_function *function = find_prototype(module, name);
+    if (!function) TRY(c_find_function(module, name, &function));
     return with_arena(module->memory, describe, &(description){module->memory, function, signature});
 }
 

@@ -43,7 +43,8 @@ typedef struct {
     const front_parameter *parameters;
 } front_signature;
 
-/* Refuses a parameter that only another function of the text could give. The result lasts as the module. */
+/* A prototype is enough. Refuses a parameter that only another function of the text could give. The result
+ * lasts as the module. */
 kiln_status front_describe(front_module *module, const char *name, front_signature *signature);
 
 /* `numbers` has the bits of each parameter that is a real number, by its place. */

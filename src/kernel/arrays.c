@@ -125,6 +125,15 @@ kiln_status store_arrays(binding *bound, uint64_t dense_arrays) {
     return KILN_OK;
 }
 
+int list_buffer_uses(const binding *bound, buffer_use uses[FRONT_MAX_PARAMETERS]) {
+    int use_count = 0;
+    for (int i = 0; i < bound->signature->parameter_count; i++)
+        if (bound->arguments[i].view)
+            uses[use_count++] = (buffer_use){bound->arguments[i].stored->as.stored.in->memory,
+                                             !bound->signature->parameters[i].is_const};
+    return use_count;
+}
+
 kiln_status write_back_copies(const binding *bound) {
     for (int i = 0; i < bound->signature->parameter_count; i++) {
         const bound_argument *array = &bound->arguments[i];

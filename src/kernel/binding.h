@@ -34,6 +34,8 @@ uint64_t bound_scalar(const binding *bound, int parameter, int scalar_index);
 /* Gives each array its memory: the old value for a const one, and memory that nothing else reads for any
  * other. Those in `dense_arrays` are copied if they have gaps. */
 kiln_status store_arrays(binding *bound, uint64_t dense_arrays);
+/* Gives their count. */
+int list_buffer_uses(const binding *bound, buffer_use uses[FRONT_MAX_PARAMETERS]);
 /* After the launch. */
 kiln_status write_back_copies(const binding *bound);
 

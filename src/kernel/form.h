@@ -13,6 +13,10 @@ enum {
     ARRAY_ALIGNED = 4 /* Each element, of several numbers, can move in one access. */
 };
 
+static inline bool moves_in_one_access(const front_type *element) {
+    return element->scalar_count > 1 && element->size <= 16 && !(element->size & (element->size - 1));
+}
+
 /* All that a kernel's code depends on. It has no padding, so that forms compare as bytes. */
 typedef struct {
     int32_t group_size[3]; /* The fastest axis first. */

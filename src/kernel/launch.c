@@ -1,12 +1,11 @@
 /* A launch: bind the arguments, find the kernel in the form that suits them, and start it. */
 #include "base/heap.h"
 #include "kernel/binding.h"
+#include "kernel/existing.h"
 #include "kernel/form.h"
 #include "schedule/readers.h"
 
 #include <string.h>
-
-enum { WIDEST_ACCESS = 16 };
 
 typedef struct loaded_form {
     struct loaded_form *next;
@@ -32,11 +31,10 @@ static int64_t stride_in_bytes(const bound_argument *array, int axis) {
 }
 
 static bool is_aligned(const bound_argument *array, const front_parameter *parameter) {
-    int size = parameter->type.size;
-    if (parameter->type.scalar_count == 1 || size > WIDEST_ACCESS || (size & (size - 1))) return false;
+    if (!moves_in_one_access(&parameter->type)) return false;
     uint64_t bits = bound_address(array);
     for (int axis = 0; axis < parameter->rank; axis++) bits |= (uint64_t)stride_in_bytes(array, axis);
-    return bits % (uint64_t)size == 0;
+    return bits % (uint64_t)parameter->type.size == 0;
 }
 
 static uint8_t form_of_array(const bound_argument *array, const front_parameter *parameter) {
@@ -124,11 +122,7 @@ static kiln_status start_part(const launch_part *part) {
     uint64_t slots[IR_MAX_SLOTS + IR_RESERVED_SLOTS];
     for (int i = 0; i < part->loaded->slot_count; i++) slots[i] = slot_value(part, part->loaded->slots[i]);
     buffer_use uses[FRONT_MAX_PARAMETERS];
-    int use_count = 0;
-    for (int i = 0; i < bound->signature->parameter_count; i++)
-        if (bound->arguments[i].view)
-            uses[use_count++] = (buffer_use){bound->arguments[i].stored->as.stored.in->memory,
-                                             !bound->signature->parameters[i].is_const};
+    int use_count = list_buffer_uses(bound, uses);
     return launch_kernel(current_stream(bound->owner), part->loaded->code, &extents, slots, uses, use_count);
 }
 
@@ -144,6 +138,8 @@ static bool next_part(launch_part *part) {
 static kiln_status launch(kiln_module *module, const char *name, const kiln_grid *grid, size_t count,
                           const kiln_arg *args) {
     PUBLIC_CALL;
+    if (module && module->state && module->state->loaded_images)
+        return launch_existing(module, name, grid, count, args);
     module_function *launched;
     kernel_form form;
     binding bound;

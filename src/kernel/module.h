@@ -28,6 +28,9 @@ struct kiln_module_state {
     kiln_module_options options;
     front_module *parsed;
     module_function *functions;
+    /* Another compiler's code, for a text that only declares its kernels. */
+    text image;
+    struct loaded_image *loaded_images;
 };
 
 /* Parses the module if this is its first use. */

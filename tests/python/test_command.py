@@ -148,3 +148,16 @@ def test_the_macros_work_without_warnings_in_c_and_cpp(host, build, compiler):
     linking = [f"-L{build}", f"-Wl,-rpath,{build}", "-lkiln"]
     subprocess.run([*compiler.split(), *flags, "caller.c", *linking], cwd=host.folder, check=True)
     subprocess.run([host.folder / "a.out"], env=host.environment, check=True)
+
+
+def test_a_kernel_shows_its_code_and_its_resources(host):
+    source = "void fill(long n, T a[n][n]) { KILN_SHARED T s[8]; s[0] = 1; a[kiln_global_id(0)][kiln_global_id(1)] = s[0]; }"
+    (host.folder / "fill.c").write_text(source)
+    kernel = ["kernel", "fill.c", "fill", "T=double", "--group", "4x32"]
+    ptx = host.output(*kernel, "--emit", "ptx", "--target", "sm_80", "--max-registers", "40", "--line-info")
+    assert all(
+        part in ptx for part in (".reqntid 32, 4, 1", ".maxnreg 40", '.file 1 "fill.c"', "st.global.f64")
+    )
+    assert re.search(r"group size +128\nshared bytes +64\n", host.output(*kernel))
+    for misuse in (["--emit", "hex"], ["--target", "sm_80"], ["--group", "4x"], ["T"]):
+        assert host.run(*kernel[:4], *misuse).returncode == 2

@@ -33,7 +33,24 @@ static inline kiln_status leave_context(kiln_status status) {
     return status;
 }
 
+/* Options that make the driver's compiler explain a failure. */
+typedef struct {
+    char text[1024];
+    int options[2];
+    void *values[2];
+} compiler_log;
+
+/* Call these three in the card's context. `image` is a cubin or PTX. */
+cuda_result cuda_load_module(cuda_handle *module, const void *image, compiler_log *log);
+kiln_status cuda_allow_all_shared_memory(const cuda_device *card, cuda_handle function);
+kiln_status cuda_start(const cuda_stream *stream, cuda_handle function, const char *name,
+                       const launch_extents *extents, const void *arguments, size_t bytes);
+
 /* These are as in `back_end`. */
+extern const image_support cuda_images;
+kiln_status cuda_measure_kernel(native_device owner, native_kernel loaded, const launch_extents *extents,
+                                kernel_demands *demands);
+kiln_status cuda_disassemble(native_device owner, const prepared_kernel *code, text *out);
 kiln_status cuda_copy(native_stream on, device_address to, device_address from, size_t bytes, copy_kind kind);
 kiln_status cuda_load_kernel(native_device owner, const prepared_kernel *code, native_kernel *loaded);
 kiln_status cuda_launch(native_stream on, native_kernel loaded, const launch_extents *extents,

@@ -30,11 +30,17 @@ enum {
     CUDA_DEVICE_PCI_BUS = 33,
     CUDA_DEVICE_PCI_DEVICE = 34,
     CUDA_DEVICE_PCI_DOMAIN = 50,
+    CUDA_DEVICE_RESIDENT_THREADS = 39,
     CUDA_DEVICE_CAPABILITY_MAJOR = 75,
     CUDA_DEVICE_CAPABILITY_MINOR = 76,
     CUDA_DEVICE_SHARED_BYTES_ON_REQUEST = 97
 };
-enum { CUDA_FUNCTION_DECLARED_SHARED_BYTES = 1, CUDA_FUNCTION_MAX_LAUNCH_SHARED_BYTES = 8 };
+enum {
+    CUDA_FUNCTION_DECLARED_SHARED_BYTES = 1,
+    CUDA_FUNCTION_PRIVATE_BYTES = 3,
+    CUDA_FUNCTION_REGISTERS = 4,
+    CUDA_FUNCTION_MAX_LAUNCH_SHARED_BYTES = 8
+};
 enum { CUDA_JIT_ERROR_LOG = 5, CUDA_JIT_ERROR_LOG_BYTES = 6, CUDA_JIT_INPUT_PTX = 1 };
 enum { CUDA_STREAM_NON_BLOCKING = 1, CUDA_EVENT_WITHOUT_TIMING = 2 };
 enum { CUDA_HOST_PORTABLE = 1, CUDA_HOST_MAPPED = 2 };
@@ -87,6 +93,8 @@ enum { CUDA_MEMORY_OF_DEVICE = 2 };
     X(get_function,         "cuModuleGetFunction",          2000, (cuda_handle *function, cuda_handle module, const char *name)) \
     X(get_function_attribute, "cuFuncGetAttribute",         2020, (int *value, int attribute, cuda_handle function)) \
     X(set_function_attribute, "cuFuncSetAttribute",         9000, (cuda_handle function, int attribute, int value)) \
+    X(get_parameter,        "cuFuncGetParamInfo",          12040, (cuda_handle function, size_t index, size_t *offset, size_t *bytes)) \
+    X(count_resident_groups, "cuOccupancyMaxActiveBlocksPerMultiprocessor", 6050, (int *count, cuda_handle function, int group_size, size_t shared_bytes)) \
     X(launch,               "cuLaunchKernel",               4000, (cuda_handle function, unsigned groups_x, unsigned groups_y, unsigned groups_z, unsigned size_x, unsigned size_y, unsigned size_z, unsigned shared_bytes, cuda_handle stream, void **parameters, void **extra))
 
 /* clang-format on */

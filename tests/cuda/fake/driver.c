@@ -289,6 +289,11 @@ int cuFuncGetAttribute(int *value, int attribute, void *function) {
     *value = 0;
     return 0;
 }
+int cuOccupancyMaxActiveBlocksPerMultiprocessor(int *count, void *function, int size, size_t shared_bytes) {
+    NEEDS_CONTEXT;
+    *count = 1024 / size;
+    return 0;
+}
 int cuFuncSetAttribute(void *function, int attribute, int value) { return 0; }
 
 int cuLaunchKernel(void *function, unsigned groups_x, unsigned groups_y, unsigned groups_z, unsigned size_x,

@@ -1,0 +1,30 @@
+#include "device/images.h"
+
+#include "device/state.h"
+
+static kiln_status check_support(const device *owner) {
+    if (owner->driver->images) return check_not_forked(owner);
+    return fail(
+        KILN_ERROR_DEVICE, cause("CUDA code needs an NVIDIA GPU, and the device is %s", owner->name),
+        "Choose cuda:0 with kiln_set_device, or write the kernel in plain C, which runs on any device.");
+}
+
+kiln_status compile_image(device *owner, const char *source, const char *const *flags, text *image) {
+    TRY(check_support(owner));
+    return owner->driver->images->compile(owner->native, source, flags, image);
+}
+
+kiln_status load_image(device *owner, const text *image, native_image *loaded) {
+    TRY(check_support(owner));
+    return owner->driver->images->load(owner->native, image, loaded);
+}
+
+kiln_status launch_from_image(stream *on, native_image image, const image_call *call, const buffer_use *uses,
+                              int use_count) {
+    TRY(check_support(on->owner));
+    for (int i = 0; i < use_count; i++) TRY(order_use(on, uses[i].used, uses[i].writes));
+    TRY(on->owner->driver->images->launch(on->native, image, call));
+    count_one(COUNT_LAUNCHES);
+    for (int i = 0; i < use_count; i++) TRY(announce_use(on, uses[i].used));
+    return KILN_OK;
+}

@@ -1,0 +1,123 @@
+#include "base/finder.h"
+#include "support/test.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const char source[] =
+    "void shift(long n, const float x[n], float y[n]) {\n"
+    "    KILN_SHARED float tile[64];\n"
+    "    long i = kiln_global_id(0), t = kiln_local_id(0);\n"
+    "    tile[t] = x[i];\n"
+    "    kiln_barrier();\n"
+    "    y[i] = tile[63 - t];\n"
+    "}\n"
+    "void busy(long n, float x[n][64]) {\n"
+    "    float kept[64];\n"
+    "    KILN_UNROLL for (int i = 0; i < 64; i++) kept[i] = x[kiln_global_id(0)][i];\n"
+    "    kiln_barrier();\n"
+    "    KILN_UNROLL for (int i = 0; i < 64; i++) x[kiln_global_id(0)][i] = kept[63 - i];\n"
+    "}\n"
+    "void formulas(const float x[1], float y[8]) {\n"
+    "    float v = x[0];\n"
+    "    y[0] = v * v - 3, y[1] = 3 - v * v, y[2] = expf(v), y[3] = logf(v);\n"
+    "    y[4] = log10f(v), y[5] = sinf(v) / cosf(v), y[6] = 2 / sqrtf(v), y[7] = powf(v, v);\n"
+    "}\n";
+#define GRID kiln_grouped(KILN_GRID(640), KILN_GRID(64))
+
+static kiln_module *module_with(kiln_module_options options) {
+    kiln_module *made;
+    options.size = sizeof options;
+    options.name = "sample.c";
+    return kiln_module_from_text(source, &options, &made) == KILN_OK ? made : NULL;
+}
+
+static bool code_has(kiln_module_options options, kiln_code_kind kind, const char *target,
+                     const char *words) {
+    char *code;
+    bool has = kiln_kernel_code(module_with(options), "shift", GRID, kind, target, &code) == KILN_OK &&
+               strstr(code, words);
+    free(code);
+    return has;
+}
+
+static bool is_installed(component tool) {
+    char path[PATH_MAX];
+    return locate_component(tool, &(machine_fit){0}, path) == KILN_OK;
+}
+
+static const kiln_module_options usual;
+
+TEST(ir_and_ptx_are_shown_for_a_target_that_is_absent) {
+    EXPECT(code_has(usual, KILN_CODE_IR, "sm_80", "shared \"tile\""));
+    EXPECT(code_has(usual, KILN_CODE_PTX, "sm_86", ".target sm_80"));
+    EXPECT(code_has(usual, KILN_CODE_PTX, "sm_80", ".reqntid 64, 1, 1"));
+    EXPECT(code_has(usual, KILN_CODE_IR, "cpu", "fault record"));
+    EXPECT(!code_has((kiln_module_options){.unchecked = 1}, KILN_CODE_IR, "cpu", "fault record"));
+}
+
+TEST(sass_for_a_named_target_comes_from_ptxas_and_has_the_lines_asked_for) {
+    if (!is_installed(COMPONENT_NVDISASM) || !is_installed(COMPONENT_PTXAS))
+        SKIP("it needs nvdisasm and ptxas");
+    EXPECT(code_has(usual, KILN_CODE_SASS, "sm_80", "BAR.SYNC"));
+    EXPECT(code_has((kiln_module_options){.line_info = 1}, KILN_CODE_SASS, "sm_80", "sample.c\", line 6"));
+    char *code;
+    EXPECT_ERROR(kiln_kernel_code(module_with(usual), "shift", GRID, KILN_CODE_SASS, "sm_998", &code),
+                 KILN_ERROR_UNSUPPORTED, "sm_998");
+}
+
+TEST_ON_EVERY_DEVICE(sass_for_a_gpu_comes_from_its_driver) {
+    if (!test_device_is_gpu()) {
+        EXPECT(!code_has(usual, KILN_CODE_SASS, NULL, "") && strstr(kiln_error_text(), "runs no SASS"));
+        return;
+    }
+    if (!is_installed(COMPONENT_NVDISASM)) SKIP("it needs nvdisasm");
+    EXPECT(code_has(usual, KILN_CODE_SASS, NULL, "BAR.SYNC"));
+    EXPECT(code_has((kiln_module_options){.line_info = 1}, KILN_CODE_SASS, NULL, "sample.c\", line 6"));
+}
+
+TEST(a_wrong_name_kind_or_target_is_refused) {
+    char *code = "";
+    kiln_module *module = module_with(usual);
+    EXPECT_ERROR(kiln_kernel_code(module, "shifts", GRID, KILN_CODE_IR, "cpu", &code), KILN_ERROR_NAME,
+                 "'shift'");
+    EXPECT(!code);
+    EXPECT_ERROR(kiln_kernel_code(module, "shift", GRID, 3, "cpu", &code), KILN_ERROR_VALUE, "kind of code");
+    EXPECT_ERROR(kiln_kernel_code(module, "shift", GRID, KILN_CODE_PTX, "-o", &code), KILN_ERROR_VALUE,
+                 "no target");
+    EXPECT_ERROR(kiln_kernel_resources(module, "shift", GRID, NULL), KILN_ERROR_VALUE, "resources");
+}
+
+TEST_ON_EVERY_DEVICE(resources_count_shared_memory_and_on_a_gpu_registers_and_occupancy) {
+    kiln_resources used;
+    EXPECT_OK(kiln_kernel_resources(module_with(usual), "shift", kiln_with_shared(GRID, 1000), &used));
+    EXPECT(used.group_size == 64 && used.shared_bytes == 64 * 4 + 1000);
+    EXPECT((used.registers > 0) == test_device_is_gpu() &&
+           (used.resident_groups > 0) == test_device_is_gpu());
+    EXPECT((used.occupancy > 0) == test_device_is_gpu() && used.occupancy <= 1);
+}
+
+TEST_ON_EVERY_DEVICE(a_cap_on_registers_spills_and_lets_more_groups_fit) {
+    if (!test_device_is_gpu()) SKIP("only a GPU has registers");
+    kiln_resources free, capped;
+    EXPECT_OK(kiln_kernel_resources(module_with(usual), "busy", GRID, &free));
+    EXPECT_OK(kiln_kernel_resources(module_with((kiln_module_options){.max_registers = 32}), "busy", GRID,
+                                    &capped));
+    EXPECT_THAT(free.registers > 64 && capped.registers <= 32, "%d and %d", (int)free.registers,
+                (int)capped.registers);
+    EXPECT(capped.private_bytes > free.private_bytes && capped.occupancy > free.occupancy);
+}
+
+TEST_ON_EVERY_DEVICE(fast_math_stays_close_to_the_c_library) {
+    KILN_SCOPE;
+    const double v = 1.25, expected[] = {v * v - 3, 3 - v * v, exp(v),      log(v),
+                                         log10(v),  tan(v),    2 / sqrt(v), pow(v, v)};
+    double got[8];
+    kiln_array *x = kiln_from_host((float[]){(float)v}, KILN_SHAPE(1), KILN_F32),
+               *y = kiln_zeros(KILN_SHAPE(8), KILN_F32);
+    EXPECT_OK(kiln_launch(module_with((kiln_module_options){.fast_math = 1}), "formulas",
+                          kiln_grouped(KILN_GRID(1), KILN_GRID(1)), x, y));
+    EXPECT_OK(kiln_to_host(y, KILN_F64, got, sizeof got));
+    for (int i = 0; i < 8; i++)
+        EXPECT_THAT(fabs(got[i] / expected[i] - 1) < 1e-5, "formula %d gives %g", i, got[i]);
+}
