@@ -8,3 +8,9 @@ endforeach()
 
 add_executable(list_devices programs/list_devices.c)
 target_link_libraries(list_devices PRIVATE kiln)
+
+# These examples check their own results.
+foreach(example histogram matmul nbody reduction stencil)
+  add_kiln_test(example_${example} ${CMAKE_CURRENT_SOURCE_DIR}/programs/on_every_device.sh
+                $<TARGET_FILE:list_devices> $<TARGET_FILE:example_${example}>)
+endforeach()
