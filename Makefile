@@ -50,7 +50,7 @@ lint:
 	tools/lint
 
 bench: all
-	$(call compile,,bench_latency)
+	$(call compile,,bench_latency bench_kernels)
 	$(WITH_KILN) $(PYTHON) bench/run.py --build $(BUILD) $(BENCH)
 
 clean:

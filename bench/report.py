@@ -77,11 +77,35 @@ def latency_table(seconds: dict[str, float]) -> str:
     return table(["Milliseconds", "Kiln", "The driver alone"], cells)
 
 
+def kernel_table(rows: list[Row]) -> str:
+    def cells(row: Row, version: str, target: float) -> list[str]:
+        ratio = row[version] / row["nvcc"]
+        return [milliseconds(row[version]), f"{ratio:.2f}" + (" (missed)" if ratio > target else "")]
+
+    return table(
+        ["Kernel", "nvcc", "Kiln, unchecked", "Ratio (target 1.05)", "Kiln, checked", "Ratio (target 1.25)"],
+        [
+            [
+                row["name"],
+                milliseconds(row["nvcc"]),
+                *cells(row, "unchecked", 1.05),
+                *cells(row, "checked", 1.25),
+            ]
+            for row in rows
+        ],
+    )
+
+
 def markdown(results: dict[str, Any]) -> str:
     parts = [
         f"{results['hardware']}, copying {results['bandwidth'] / 1e9:.0f} GB/s. Times are milliseconds.\n"
     ]
-    for key, render in (("workloads", workload_table), ("sweep", sweep_table), ("latency", latency_table)):
+    for key, render in (
+        ("workloads", workload_table),
+        ("sweep", sweep_table),
+        ("latency", latency_table),
+        ("kernels", kernel_table),
+    ):
         if results.get(key):
             parts.append(render(results[key]))
     return "\n".join(parts)

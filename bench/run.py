@@ -10,13 +10,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import kernels
 import latency
 import measure
 import report
 from libraries import CPU_PEERS, GPU_PEERS, CuPy, Kiln, Library, NumPy, PyTorch
 from workloads import WORKLOADS, Workload, for_cpu, sweep
 
-PARTS = ("workloads", "sweep", "latency")
+PARTS = ("workloads", "sweep", "latency", "kernels")
 SMALL_TARGET_FROM_C = 6
 
 
@@ -110,6 +111,15 @@ class Bench:
             **self.footprint(workload, inputs),
         }
 
+    def run_kernels(self, program: Path) -> list[report.Row]:
+        nvcc = kernels.find_nvcc()
+        if not (self.on_gpu and nvcc):
+            note(f"the kernels are left out: {'nvcc is not installed' if self.on_gpu else 'there is no GPU'}")
+            return []
+        rows = kernels.measure_kernels(program, nvcc)
+        self.wrong += [f"{row['name']}: its result differs from nvcc's" for row in rows if row["differing"]]
+        return rows
+
     def run_all(self, workloads: list[Workload], pattern: str, peers: list[Library]) -> list[report.Row]:
         chosen = [workload for workload in workloads if re.search(pattern, workload.name)]
         rows = []
@@ -157,6 +167,7 @@ def main() -> int:
     parts: dict[str, Callable[[], Any]] = {
         "workloads": lambda: with_small_from_c(bench.run_all(WORKLOADS, options.only, bench.peers), program),
         "latency": lambda: latency.measure_latencies(program),
+        "kernels": lambda: bench.run_kernels(program.with_name("bench_kernels")),
         "sweep": lambda: bench.run_all(sweep(), options.only, []),
     }
     output = options.output or options.build / "bench"
