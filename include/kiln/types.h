@@ -2,13 +2,14 @@
 #ifndef KILN_TYPES_H
 #define KILN_TYPES_H
 
+/* Before the includes, which fail obscurely where the 32-bit C library is not installed. */
+#if defined(__SIZEOF_POINTER__) && __SIZEOF_POINTER__ != 8
+#error "Kiln needs a 64-bit build: GPU drivers have no 32-bit interface. Remove -m32."
+#endif
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-#if UINTPTR_MAX != UINT64_MAX
-#error "Kiln needs a 64-bit build: GPU drivers have no 32-bit interface. Remove -m32."
-#endif
 
 #define KILN_VERSION "0.1.0"
 
