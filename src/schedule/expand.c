@@ -5,6 +5,7 @@
 enum {
     DEEPEST_INDEX = 6,       /* Of nested divisions and gathers; it bounds recursion over indices. */
     RECOMPUTING_BUDGET = 96, /* Instructions that computing a node again may cost before it is stored. */
+    CUBE_ALLOWANCE = 8,      /* How much more, for a node that is larger than all that it reads. */
 };
 
 expansion begin_expansion(planner *plan, int seed, const kiln_shape *shape) {
@@ -60,7 +61,8 @@ static bool is_too_costly_to_inline(const expansion *in, const visit *tested, co
     if (in->visit_count > in->plan->visit_budget || is_index_too_deep(tested)) return true;
     if (decided->inlined_in < 0) return false;
     if (is_long_reduction(tested->value)) return true;
-    return decided->inlined_in == in->seed && decided->visits * decided->cost > RECOMPUTING_BUDGET;
+    int budget = RECOMPUTING_BUDGET * (outgrows_inputs(in->plan, tested->value) ? CUBE_ALLOWANCE : 1);
+    return (int64_t)decided->visits * decided->cost > budget;
 }
 
 static bool can_store_here(const expansion *in, const visit *tested, const decision *decided) {
@@ -82,7 +84,7 @@ static bool is_computed_here(expansion *in, visit *next) {
     next->is_output = decided->is_stored || is_kept;
     if (next->is_output) decided->placed_in = in->seed;
     if (!decided->is_stored) {
-        decided->visits = decided->inlined_in == in->seed ? decided->visits + 1 : 1;
+        decided->visits = decided->inlined_in < 0 ? 1 : decided->visits + 1;
         decided->inlined_in = in->seed;
     }
     in->visit_count++;

@@ -119,15 +119,6 @@ static int64_t repetitions(const expansion *in, const visit *reduce) {
     return divide_up(size_of_set(indices, visit_dependence(reduce) | threads), reduce->value->size);
 }
 
-/* A reduction with more results than all its inputs have elements is worth keeping out of memory. */
-static bool outgrows_inputs(const expansion *in, const node *reduce) {
-    for (int number = 0; number < reduce->number; number++) {
-        const node *input = node_at(in->plan, number);
-        if (input->kind == NODE_STORED && input->size >= reduce->size) return false;
-    }
-    return true;
-}
-
 bool choose_fold_axes(expansion *in, visit *reduce) {
     kiln_shape extents = folded_extents(reduce->value);
     int64_t count = shape_size(&extents);
@@ -138,6 +129,6 @@ bool choose_fold_axes(expansion *in, visit *reduce) {
     if (fold_across_columns(in, reduce, &extents)) return true;
     bool is_nested = visit_dependence(reduce) & ~in->kernel->row_set;
     return is_nested && repetitions(in, reduce) == 1 &&
-           (count <= LONGEST_PRIVATE_FOLD || outgrows_inputs(in, reduce->value)) &&
+           (count <= LONGEST_PRIVATE_FOLD || outgrows_inputs(in->plan, reduce->value)) &&
            fold_privately(in, reduce, &extents);
 }

@@ -36,6 +36,10 @@ place add_temporary(planner *plan, stage *user, int64_t bytes) {
 void store_before(planner *plan, const node *value, int seed) {
     decision *decided = &plan->decisions[value->number];
     plan->must_repeat |= decided->placed_in >= seed || decided->inlined_in >= 0;
+    /* The kernel will no longer compute what lies behind the node, so that must not count as repeated work.
+     */
+    for (int number = 0; decided->inlined_in == seed && number <= value->number; number++)
+        if (plan->decisions[number].inlined_in == seed) plan->decisions[number].inlined_in = -1;
     decided->is_stored = true;
     decided->latest_seed = (int)smaller(decided->latest_seed, seed);
 }
@@ -57,11 +61,14 @@ static void estimate_cost(planner *plan, const node *value) {
     decision *decided = &plan->decisions[value->number];
     int64_t cost = own_cost(value);
     decided->follows_long_reduction = is_long_reduction(value);
+    decided->largest_input = value->kind == NODE_STORED ? value->size : 0;
     for (int i = 0; i < value->operand_count; i++) {
         decision *operand = &plan->decisions[operand_of(value, i)->number];
         operand->is_stored |= is_worth_storing_apart(plan, operand_of(value, i), value);
         cost += operand->is_stored ? 1 : operand->cost;
         decided->follows_long_reduction |= operand->follows_long_reduction;
+        decided->largest_input = larger(
+            decided->largest_input, operand->is_stored ? operand_of(value, i)->size : operand->largest_input);
     }
     if (value->kind == NODE_REDUCE) cost = is_long_reduction(value) ? 1 : cost * reduced_count(value);
     decided->cost = (int)smaller(cost, HIGHEST_COST);

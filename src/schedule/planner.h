@@ -51,11 +51,12 @@ typedef struct {
     bool is_stored;  /* A kernel of this plan stores it. */
     int latest_seed; /* It can only share a kernel that grew from a node with a lower number than this. */
     int cost;        /* Of computing an element from stored values, in rough instructions. */
+    int64_t largest_input; /* The size of the largest stored node that it reads. */
     bool follows_long_reduction;
     /* For the pass in progress. */
     int placed_in;  /* The seed of the kernel that stores it, or -1. */
     int inlined_in; /* The seed of the last kernel that computed it without storing it, or -1. */
-    int visits;     /* At how many indices that kernel did. */
+    int visits;     /* At how many indices all such kernels did. */
 } decision;
 
 typedef struct {
@@ -80,6 +81,11 @@ kiln_status plan_stages(planner *plan);
 
 static inline node *node_at(const planner *plan, place where) {
     return (size_t)where < plan->graph->nodes.count ? plan->graph->nodes.items[where] : NULL;
+}
+
+/* Such a value is worth some arithmetic to keep out of memory. */
+static inline bool outgrows_inputs(const planner *plan, const node *value) {
+    return value->size > plan->decisions[value->number].largest_input;
 }
 
 /* Scratch memory for the stage being planned. */

@@ -1,6 +1,8 @@
 /* The rules that keep dead temporaries and pending readers from costing time or memory. */
 #include "support/arrays.h"
 
+#include <math.h>
+
 enum { LENGTH = 20000, BYTES = LENGTH * 4 };
 
 static kiln_array *long_vector(void) { return stored_pattern(KILN_SHAPE(LENGTH), KILN_F32); }
@@ -149,4 +151,14 @@ TEST_ON_EVERY_DEVICE(a_loop_over_sizes_and_offsets_compiles_few_kernels) {
         EXPECT(kiln_item(kiln_expr("sum(x[n:2 * n] * 2)", x, n)) == n * (3 * n - 1));
     }
     EXPECT_THAT(GROWTH(before, compilations) <= 24, "%d kernels", (int)GROWTH(before, compilations));
+}
+
+/* Each sum needs a kernel of its own, which must not compute the whole chain before it again. */
+TEST_ON_EVERY_DEVICE(a_long_chain_through_reductions_costs_a_few_kernels_for_each_link) {
+    KILN_SCOPE;
+    kiln_array *u = kiln_add(stored_pattern(KILN_SHAPE(20, 20), KILN_F32), 1);
+    kiln_stats before = start_counting();
+    for (int turn = 0; turn < 100; turn++) u = kiln_div(u, kiln_sum(u, KILN_AXES_KEPT(turn % 2)));
+    EXPECT(fabs(kiln_item(kiln_sum(u, KILN_ALL_AXES)) - 20) < 1e-4);
+    EXPECT_THAT(GROWTH(before, compilations) <= 20, "%d kernels", (int)GROWTH(before, compilations));
 }
