@@ -30,6 +30,7 @@ void begin_call(call *starting, const char *function) {
     if (!outer) {
         pthread_once(&once, guard_against_fork);
         resume_call();
+        starting->callers_floats = enter_default_floats();
     }
     starting->function = outer ? outer->function : function;
     starting->outer = outer;
@@ -46,6 +47,7 @@ void end_call(call *ending) {
     innermost = ending->outer;
     if (ending->outer) return;
     pause_call();
+    restore_floats(&ending->callers_floats);
     free_retired_storage();
 }
 

@@ -4,6 +4,7 @@
 #define KILN_GRAPH_CALL_H
 
 #include "base/error.h"
+#include "base/float_environment.h"
 
 typedef struct node node;
 
@@ -13,6 +14,7 @@ typedef struct call {
     const char *function;
     struct call *outer;
     uint64_t failures_before;
+    float_environment callers_floats; /* Of the outermost call. */
     size_t count, capacity;
     node **nodes, *inline_nodes[CALL_INLINE_NODES];
 } call;

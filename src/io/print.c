@@ -1,6 +1,7 @@
 /* Printing an array: fetching the elements that are shown, and writing their text. */
 #include "base/error.h"
 #include "base/files.h"
+#include "base/float_environment.h"
 #include "base/heap.h"
 #include "io/host_copy.h"
 #include "io/layout.h"
@@ -50,6 +51,7 @@ kiln_status kiln_to_string(kiln_array *a, kiln_style style, char **string) {
     if (style != KILN_STYLE_STR && style != KILN_STYLE_REPR)
         return fail(KILN_ERROR_VALUE, cause("kiln_to_string: %d is not a style", (int)style),
                     "Pass KILN_STYLE_STR or KILN_STYLE_REPR.");
+    WITH_DEFAULT_FLOATS;
     text out = {0};
     kiln_status status = describe_array(&out, a, style);
     if (status == KILN_OK)

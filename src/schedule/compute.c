@@ -65,7 +65,7 @@ static term *arithmetic_term(term_set *terms, const visit *of) {
     if (given == IR_BOOL && ir_op_takes(op, IR_BOOL)) type = IR_BOOL;
     /* In f32 the sum would be rounded twice. */
     if (op == IR_FMA && type != given) type = IR_F64;
-    term *operands[3];
+    term *operands[3] = {0};
     for (int i = 0; i < of->value->operand_count; i++)
         operands[i] = term_convert(terms, type, operand_term(of, i));
     term *result = op == IR_EXP && given == IR_F16

@@ -2,6 +2,7 @@
 #include "hard/values.h"
 
 #include <float.h>
+#include <stdlib.h>
 
 /* Lengths that are reduced in order, by a subgroup, by a workgroup and by several. */
 static const int lengths[] = {3, 40, 700, 20011};
@@ -192,3 +193,25 @@ TEST_ON_EVERY_DEVICE(constants_need_not_be_finite) {
                      NAN, NAN, -INFINITY);
     }
 }
+
+#ifdef __x86_64__
+TEST_ON_EVERY_DEVICE(plain_numbers_are_converted_and_printed_alike_whatever_the_callers_float_modes) {
+    enum { FLUSHES_AND_ROUNDS_UP = 0x1f80 | 0x8040 | 0x4000 };
+    KILN_SCOPE;
+    kiln_array *one = kiln_ones(KILN_SHAPE(1), KILN_F32);
+    uint32_t tiny = 0, inexact = 0;
+    char *printed = NULL;
+    unsigned before = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr(FLUSHES_AND_ROUNDS_UP);
+    bool has_failed = kiln_to_host(kiln_mul(one, 1e-40), KILN_F32, &tiny, sizeof tiny) ||
+                      kiln_to_host(kiln_mul(one, 0.7), KILN_F32, &inexact, sizeof inexact) ||
+                      kiln_to_string(kiln_mul(one, 1e-40), KILN_STYLE_STR, &printed);
+    unsigned after = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr(before);
+    bool is_printed = printed && !strcmp(printed, "[1.e-40]");
+    free(printed);
+    EXPECT(!has_failed && after == FLUSHES_AND_ROUNDS_UP);
+    /* NumPy: np.float32([1e-40, 0.7]), and its view as uint32. */
+    EXPECT(tiny == 0x116c2 && inexact == 0x3f333333 && is_printed);
+}
+#endif

@@ -1,8 +1,7 @@
 /* Runs the steps of a program for each group of a launch. */
+#include "base/float_environment.h"
 #include "base/heap.h"
 #include "device/interpreter/steps.h"
-
-#include <fenv.h>
 
 /* ---- Sets of lanes ---- */
 
@@ -240,26 +239,6 @@ static kiln_status lay_out(machine *m, const launch_extents *extents, workspace 
     return KILN_OK;
 }
 
-/* The caller may flush subnormals, round another way or trap. On x86-64 one register holds all that
- * matters, and the C library's way is many times slower because it also saves the x87 unit. */
-#ifdef __x86_64__
-static void run_in_default_environment(machine *m, const launch_extents *extents) {
-    enum { DEFAULT_MXCSR = 0x1f80 };
-    unsigned callers = __builtin_ia32_stmxcsr();
-    __builtin_ia32_ldmxcsr(DEFAULT_MXCSR);
-    run_groups(m, extents);
-    __builtin_ia32_ldmxcsr(callers);
-}
-#else
-static void run_in_default_environment(machine *m, const launch_extents *extents) {
-    fenv_t callers;
-    fegetenv(&callers);
-    fesetenv(FE_DFL_ENV);
-    run_groups(m, extents);
-    fesetenv(&callers);
-}
-#endif
-
 kiln_status run_program(const program *code, const launch_extents *extents, const uint64_t *arguments,
                         workspace *space, watcher *watching) {
     const uint32_t *size = extents->group_size;
@@ -269,6 +248,7 @@ kiln_status run_program(const program *code, const launch_extents *extents, cons
                  .thread_count = (int)(size[0] * size[1] * size[2])};
     TRY(lay_out(&m, extents, space));
     for (int i = 0; i < code->code->input_count; i++) fill_input(&m, &code->code->inputs[i], extents);
-    run_in_default_environment(&m, extents);
+    WITH_DEFAULT_FLOATS;
+    run_groups(&m, extents);
     return KILN_OK;
 }
