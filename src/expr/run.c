@@ -3,6 +3,7 @@
 #include "expr/run.h"
 
 #include "base/error.h"
+#include "base/float_environment.h"
 #include "base/heap.h"
 #include "expr/subscripts.h"
 #include "graph/dtype.h"
@@ -165,6 +166,7 @@ static kiln_status take_step(machine *run, const step *at) {
 }
 
 kiln_status run_steps(const program *code, variable *variables, kiln_rng *generator, kiln_arg *result) {
+    WITH_DEFAULT_FLOATS;
     machine run = {
         .code = code, .variables = variables, .generator = generator, .scope = kiln_current_scope()};
     kiln_status status = KILN_OK;

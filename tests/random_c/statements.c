@@ -245,6 +245,7 @@ static void define_function(generator *g, const helper *defined, int variable_co
     add_variable(g, "h", hash_type, false);
     for (int i = 0; i < defined->parameter_count; i++) {
         const c_type *type = defined->parameters[i];
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every parameter has a type. */
         bool is_writable = type->kind != ARRAY || !defined->result;
         append(g->out, ", %s%s a%d", is_writable ? "" : "const ", type->name, i);
         add_variable(g, FORMAT(g, "a%d", i), type, is_writable);

@@ -171,18 +171,18 @@ static void check_shared_division(kiln_dtype dtype, const void *dividends, int64
 }
 
 /* Runs of neighbours have like exponents, so that whole threads fall on either side of each limit. */
-#define CHECK_DIVISIONS(type, dtype, least_exponent, exponents)                                \
-    do {                                                                                       \
-        type *x = malloc(2 * count * sizeof *x), *expected = x + count, y = (type)divisors[k]; \
-        EXPECT(x);                                                                             \
-        for (int64_t i = 0; i < count; i++) {                                                  \
-            double fraction = i % 97 ? 1 + fmod((double)i * 0.6180339887498949, 1) : 0;        \
-            x[i] = (type)ldexp(i % 3 ? fraction : -fraction,                                   \
-                               (int)(i * (exponents) / count) + (least_exponent));             \
-            expected[i] = x[i] / y;                                                            \
-        }                                                                                      \
-        check_shared_division(dtype, x, count, y, expected);                                   \
-        free(x);                                                                               \
+#define CHECK_DIVISIONS(type, dtype, least_exponent, exponents)                                            \
+    do {                                                                                                   \
+        __typeof__(type) *x = malloc(2 * count * sizeof *x), *expected = x + count, y = (type)divisors[k]; \
+        EXPECT(x);                                                                                         \
+        for (int64_t i = 0; i < count; i++) {                                                              \
+            double fraction = i % 97 ? 1 + fmod((double)i * 0.6180339887498949, 1) : 0;                    \
+            x[i] = (type)ldexp(i % 3 ? fraction : -fraction,                                               \
+                               (int)(i * (exponents) / count) + (least_exponent));                         \
+            expected[i] = x[i] / y;                                                                        \
+        }                                                                                                  \
+        check_shared_division(dtype, x, count, y, expected);                                               \
+        free(x);                                                                                           \
     } while (0)
 
 TEST_ON_EVERY_DEVICE(division_by_a_shared_divisor_is_still_ieee) {
