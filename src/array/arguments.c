@@ -176,7 +176,3 @@ kiln_status copy_options(const void *given, void *options, size_t size) {
     memcpy(options, given, stated < size ? stated : size);
     return KILN_OK;
 }
-
-kiln_status require_pointer(const void *pointer, const char *name) {
-    return pointer ? KILN_OK : refuse(KILN_ERROR_VALUE, cause("`%s` is NULL", name), "Pass a valid pointer.");
-}

@@ -37,6 +37,9 @@ kiln_status resolve_axes(const kiln_axes *axes, int rank, axis_set *resolved);
 /* Copies an options struct, whose first field is its size, of this or any other version; NULL is all
  * defaults. */
 kiln_status copy_options(const void *given, void *options, size_t size);
-kiln_status require_pointer(const void *pointer, const char *name);
+
+static inline kiln_status require_pointer(const void *pointer, const char *name) {
+    return pointer ? KILN_OK : refuse(KILN_ERROR_VALUE, cause("`%s` is NULL", name), "Pass a valid pointer.");
+}
 
 #endif

@@ -8,6 +8,7 @@ KILN_KERNELS(
         if (i < n) bits[i] ^= 0x80000000u;
     }
 
+    /* NOLINTNEXTLINE(readability-non-const-parameter): both are writable, so that they may not overlap. */
     static void take_two(long n, float a[n], unsigned char b[4]) {
         if (kiln_global_id(0) == 0) a[n - 1] = b[3];
     })
