@@ -91,6 +91,13 @@ KILN_API kiln_array *kiln_fma(kiln_arg x1, kiln_arg x2, kiln_arg x3);
 /* A bound may be a kiln_arg of kind none. */
 KILN_API kiln_array *kiln_clip(kiln_arg x, kiln_arg min, kiln_arg max);
 
+typedef struct {
+    size_t size;      /* sizeof(kiln_round_options) */
+    int64_t decimals; /* Digits to keep after the point, or if negative to drop before it. */
+} kiln_round_options;
+KILN_API kiln_array *kiln_round_ex(kiln_arg x, const kiln_round_options *options);
+#define kiln_round_ex(x, ...) kiln_round_ex(KILN_ARG(x), __VA_ARGS__)
+
 /* These let the operands above be written as plain arrays and numbers. */
 #define kiln_abs(x) kiln_abs(KILN_ARG(x))
 #define kiln_acos(x) kiln_acos(KILN_ARG(x))

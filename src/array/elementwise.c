@@ -5,6 +5,8 @@
 #include "array/comparisons.h"
 #include "array/formulas.h"
 
+#include <math.h>
+
 /* How the operands' common type becomes the type that the function computes in. */
 typedef enum {
     AS_GIVEN,
@@ -227,4 +229,26 @@ kiln_array *(kiln_clip)(kiln_arg x, kiln_arg min, kiln_arg max) {
     PUBLIC_CALL;
     node *value = of_kind(read_operand(x, KILN_DEFAULT_DTYPE), KINDS_ORDERED);
     return publish(apply_bound(IR_MINIMUM, apply_bound(IR_MAXIMUM, value, min), max));
+}
+
+/* As NumPy does it: scale by a power of ten, round, and scale back. */
+static node *round_real(node *x, int64_t decimals) {
+    if (!x) return NULL;
+    kiln_dtype dtype = is_kind(x->dtype, KINDS_EXACT) ? KILN_F64 : promote(x->dtype, KILN_F32);
+    node *wide = node_cast(x, dtype), *scale = node_real(dtype, pow(10, fabs((double)decimals)));
+    node *whole = rounded(IR_ROUND_EVEN, decimals > 0 ? multiply(wide, scale) : divide(wide, scale));
+    return node_cast(decimals > 0 ? divide(whole, scale) : multiply(whole, scale), x->dtype);
+}
+
+kiln_array *(kiln_round_ex)(kiln_arg x, const kiln_round_options *given) {
+    PUBLIC_CALL_NAMED("kiln_round");
+    kiln_round_options options;
+    node *value = read_operand(x, KILN_DEFAULT_DTYPE);
+    if (!value || copy_options(given, &options, sizeof options)) return publish(NULL);
+    if (options.decimals == 0 || (options.decimals > 0 && is_kind(value->dtype, KINDS_EXACT)))
+        return kiln_round(x);
+    node *real = round_real(real_part(value), options.decimals);
+    return publish(part_count(value->dtype) == 1
+                       ? real
+                       : node_pair(real, round_real(node_part(value, 1), options.decimals)));
 }

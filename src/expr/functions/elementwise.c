@@ -11,6 +11,11 @@ static kiln_arg ternary(function_call *call) {
         call->function.ternary(operand_at(call, 0), operand_at(call, 1), operand_at(call, 2)));
 }
 
+static kiln_arg round_to(function_call *call) {
+    kiln_round_options options = {sizeof options, integer_at(call, 1)};
+    return kiln_array_arg(kiln_round_ex(operand_at(call, 0), &options));
+}
+
 static kiln_arg clip(function_call *call) {
     return kiln_array_arg(
         kiln_clip(operand_at(call, 0), optional_operand_at(call, 1), optional_operand_at(call, 2)));
@@ -59,7 +64,10 @@ static const function_row rows[] = {
     UNARY(positive, "", "+x."),
     UNARY(real, "", "The real part."),
     UNARY(reciprocal, "", "1 / x."),
-    UNARY(round, "rint", "The nearest whole number; a tie goes to the even one."),
+    {{"round", "rint around", "x, /, decimals=0",
+      "The nearest number with so many decimals; a tie goes to the even one."},
+     round_to,
+     {0}},
     UNARY(rsqrt, "", "1 / sqrt(x)."),
     UNARY(sign, "", "-1, 0 or 1; for a complex number, x / abs(x)."),
     UNARY(signbit, "", "Whether the sign bit is set."),

@@ -135,3 +135,12 @@ operands = {
     name: each(REAL, seed=i) + layouts(seed=i, scalar=True) for i, name in enumerate(("x1", "x2", "x3"))
 }
 case("fma", reference=exactly_fused, tolerance=0, **operands)
+
+for decimals in (2, -1):
+    case(
+        "round",
+        f"round(x * 37, {decimals})",
+        f"kiln_round_ex(kiln_mul(x, 37), &(kiln_round_options){{sizeof(kiln_round_options), {decimals}}})",
+        x=each(["int32", "int64", "float32", "float64", "complex128"]),
+        tolerance=0,
+    )
