@@ -1,5 +1,6 @@
 /* How the benchmark's workloads, and harder shapes, are planned at full size for a GPU that is not here. */
 #include "array/handle.h"
+#include "support/arrays.h"
 #include "support/ptxas.h"
 
 #include <inttypes.h>
@@ -38,7 +39,10 @@ static const workload workloads[] = {
     {"d = $1[:, None, :] - $2[None, :, :]; argmin(sum(d * d, 2), 1)", KILN_F32, {{2, {1 << 20, 16}}, {2, {64, 16}}}, 1, 8L << 20},
     {"d = $1[None] - $1[:, None]; r = rsqrt(sum(d * d, 2, keepdims=True) + 1e-3); sum(d * (r * r * r), 1)",
      KILN_F32, {{2, {16384, 3}}}, 1, 12L * 16384},
-    {"randn(2 ** 28).astype(float32) + $1", KILN_F32, {{1, {1}}}, 1, 4 * N},
+    {"cumulative_sum($1)", KILN_F32, {{1, {N}}}, 2, 4 * N},
+    /* A radix sort moves its keys between two arrays. */
+    {"sort($1)", KILN_F32, {{1, {N / 4}}}, 6, 2 * N + N / 64},
+    {"randn(2 ** 28, dtype=float32)", KILN_F32, {{0, {0}}}, 1, 4 * N},
     {"$1 * $2 + 2 * sin($3)", KILN_F32, {{1, {1024}}, {1, {1024}}, {1, {1024}}}, 1, 4096},
 
     {SOFTMAX, KILN_F16, {{2, {N / 17, 17}}}, 1, N / 17 * 34},
@@ -115,6 +119,18 @@ static char *explain_black_scholes(const char *form, const char *target) {
 
 TEST(results_asked_for_together_share_a_kernel) {
     check_plan(explain_black_scholes("plan", "sm_90"), "black_scholes", 1, 4 * N, 4 * N);
+}
+
+/* Its size depends on its data, so this one has to run. */
+TEST_ON_EVERY_DEVICE(a_mask_takes_two_passes_and_stores_little_but_its_result) {
+    KILN_SCOPE;
+    kiln_array *a = stored_pattern(KILN_SHAPE(251 * 4000), KILN_F32);
+    kiln_stats before = start_counting();
+    kiln_array *kept = kiln_expr("a[a > 125]", a);
+    EXPECT_OK(kiln_eval(kept));
+    int64_t bytes = 125 * 4000 * 4, peak = (int64_t)(kiln_get_stats().peak_bytes - before.bytes_in_use);
+    EXPECT(kiln_size(kept) * 4 == bytes && GROWTH(before, launches) <= 4);
+    EXPECT(peak <= bytes + (bytes + kiln_size(a) * 4) / 100);
 }
 
 /* The description has a module for each kernel, and each begins with its version. */
