@@ -1,4 +1,5 @@
 /* The cache of loaded kernels, launches, and the reports of their failed checks. */
+#include "compile/reproducer.h"
 #include "device/state.h"
 
 #include <inttypes.h>
@@ -32,7 +33,8 @@ kiln_status load_source(device *owner, arena *memory, const ir_function *source,
                         native_kernel *loaded) {
     *prepared = (prepared_kernel){0};
     TRY(prepare_kernel(memory, source, &owner->abilities.target, prepared));
-    return owner->driver->load_kernel(owner->native, prepared, loaded);
+    return with_reproducer(owner->driver->load_kernel(owner->native, prepared, loaded), source,
+                           &owner->abilities.target, "while loading");
 }
 
 typedef struct {
