@@ -12,8 +12,8 @@ typedef struct {
     exit_status (*run)(char **words);
 } subcommand;
 
-extern const subcommand eval_command, info_command, cache_command, functions_command, kernel_command,
-    prompt_command;
+extern const subcommand eval_command, info_command, cache_command, doctor_command, functions_command,
+    kernel_command, prompt_command;
 
 /* An option with a value sets `value`; one without sets `flag`. A list of them ends with a zeroed one. */
 typedef struct {

@@ -8,7 +8,8 @@
 #include <string.h>
 
 static const subcommand *const subcommands[] = {&eval_command,   &prompt_command, &functions_command,
-                                                &kernel_command, &info_command,   &cache_command};
+                                                &kernel_command, &info_command,   &doctor_command,
+                                                &cache_command};
 
 static void print_overview(void) {
     printf("Kiln evaluates NumPy-style array expressions on a GPU or the CPU.\n\n");

@@ -35,8 +35,8 @@ static kiln_status choose_by_trial(void) {
     TRY(open_first_usable(&usable, &unusable));
     return_to_error_checkpoint(&checkpoint);
     if (unusable.code != KILN_OK)
-        log_message(KILN_LOG_WARNING, "a GPU cannot be used, so Kiln runs on %s: %s. %s", usable->name,
-                    unusable.cause, unusable.remedy);
+        log_message(KILN_LOG_WARNING, "a GPU cannot be used, so Kiln runs on %s: %s%s%s. %s", usable->name,
+                    unusable.id, *unusable.id ? ": " : "", unusable.cause, unusable.remedy);
     default_device = usable;
     return KILN_OK;
 }

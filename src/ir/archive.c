@@ -259,6 +259,9 @@ static void visit_properties(archive *a, ir_function *function) {
     FLAG(a, function->is_pure);
     for (int axis = 0; axis < 3; axis++) COUNT(a, function->group_size[axis]);
     COUNT(a, function->resident_groups);
+    FLAG(a, function->code.fast_math);
+    FLAG(a, function->code.line_info);
+    COUNT(a, function->code.max_registers);
     COUNT(a, function->slot_count);
     COUNT(a, function->value_count);
 }

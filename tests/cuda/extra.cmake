@@ -1,6 +1,10 @@
-add_library(fake_cuda MODULE cuda/fake/driver.c)
-target_include_directories(fake_cuda PRIVATE .)
-target_link_libraries(fake_cuda PRIVATE Threads::Threads)
+add_library(fake_cuda MODULE cuda/fake/driver.c cuda/fake/plan.c)
+add_library(fake_management MODULE cuda/fake/nvml.c cuda/fake/plan.c)
+foreach(fake fake_cuda fake_management)
+  target_include_directories(${fake} PRIVATE .)
+  target_compile_definitions(${fake} PRIVATE _GNU_SOURCE)
+  target_link_libraries(${fake} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
 target_compile_definitions(cuda_helpers PUBLIC FAKE_DRIVER="$<TARGET_FILE:fake_cuda>")
 add_dependencies(cuda_helpers fake_cuda)
 

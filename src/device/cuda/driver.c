@@ -29,6 +29,7 @@ typedef struct {
 
 /* It is looked for only after a failure, to tell a fault from a machine without a GPU. */
 static bool has_nvidia_hardware(arena *memory) {
+    if (has_wsl_driver(&cuda.discovery)) return true;
     if (system_file_exists("/dev/nvidiactl") || system_file_exists("/proc/driver/nvidia/version"))
         return true;
     string_list slots = list_system_files(memory, "/sys/bus/pci/devices/*");
@@ -154,9 +155,6 @@ static kiln_status try_chosen(arena *memory, attempt *tried) {
     tried->verdict = verdict_of(result);
     tried->finds_nothing = result == CUDA_NO_DEVICE || result == CUDA_STUB_LIBRARY;
     if (result == CUDA_SUCCESS) return is_on_trial() ? try_context(tried) : KILN_OK;
-    /* Diagnosing a failure is slow, and pointless while another library remains to be tried. */
-    if (tried->verdict != DRIVER_FIT && has_spare_driver(&cuda.discovery))
-        return fail(KILN_ERROR_DEVICE, cause("%s gives error %d", cuda.initialise_symbol, result), "");
     return fail_to_initialise_cuda(result);
 }
 
@@ -213,8 +211,10 @@ static kiln_status start_unless_absent(arena *memory, void *unused) {
     (void)unused;
     attempt tried = {.finds_nothing = true};
     kiln_status status = initialise(memory, &tried);
-    if (status == KILN_OK || cuda.discovery.pin || !tried.finds_nothing) return status;
-    return has_nvidia_hardware(memory) ? status : KILN_OK;
+    if (status == KILN_OK) return KILN_OK;
+    note_cuda_symptom();
+    bool is_absence = tried.finds_nothing && !cuda.discovery.pin && !has_nvidia_hardware(memory);
+    return is_absence ? KILN_OK : explain_cuda_symptom(status);
 }
 
 static void start_once(void) {

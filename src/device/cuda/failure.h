@@ -2,12 +2,19 @@
 #ifndef KILN_DEVICE_CUDA_FAILURE_H
 #define KILN_DEVICE_CUDA_FAILURE_H
 
-#include "device/cuda/driver.h"
+#include "device/cuda/diagnosis.h"
 
-/* Names the call, the code and a remedy. `detail`, which may be NULL, is added to the cause. */
+/* Names the call, the code and a remedy. `detail`, which may be NULL, is added to the cause. Once the driver
+ * has started, a code that may come from the machine's set-up is explained too. */
 kiln_status fail_in_cuda(const char *symbol, cuda_result result, const char *detail);
 kiln_status fail_to_initialise_cuda(cuda_result result);
 kiln_status fail_after_fork(void);
+
+/* Keeps the last error as this thread's symptom, which costs nothing. */
+void note_cuda_symptom(void);
+cuda_symptom latest_cuda_symptom(void);
+/* Replaces the last error with the symptom's root cause, if a rule finds one. Returns `status`. */
+kiln_status explain_cuda_symptom(kiln_status status);
 
 static inline kiln_status check_cuda(const char *symbol, cuda_result result) {
     return result == CUDA_SUCCESS ? KILN_OK : fail_in_cuda(symbol, result, NULL);

@@ -1,9 +1,12 @@
 #include "cuda/fake/driver.h"
 
+#include "cuda/fake/plan.h"
+
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     INVALID_VALUE = 1,
@@ -20,7 +23,15 @@ typedef unsigned long long address;
 static _Thread_local int depth;
 static int context_depth(void) { return depth; }
 
-fake_driver_state fake_driver = {.version = 10020, .capability = 75, .context_depth = context_depth};
+fake_driver_state fake_driver = {.context_depth = context_depth};
+
+__attribute__((constructor)) static void follow_plan(void) {
+    fake_driver.version = planned_number("version", 10020);
+    fake_driver.capability = planned_number("capability", 75);
+    fake_driver.device_count = planned_number("device_count", 1);
+    fake_driver.failing_symbol = planned_word("failing_symbol", NULL);
+    fake_driver.failing_code = planned_number("failing_code", 0);
+}
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool initialised;
@@ -40,6 +51,8 @@ static int planned_result(const char *symbol) {
     pthread_mutex_lock(&lock);
     int result = fake_driver.successes_first-- > 0 ? 0 : fake_driver.failing_code;
     pthread_mutex_unlock(&lock);
+    if (result == FAKE_CRASH) abort();
+    if (result == FAKE_HANG) pause();
     return result;
 }
 
@@ -72,7 +85,7 @@ int cuGetErrorName(int code, const char **name) {
 }
 int cuDeviceGetCount(int *count) {
     NEEDS_DRIVER;
-    *count = 1;
+    *count = fake_driver.device_count;
     return 0;
 }
 int cuDeviceGet(int *device, int index) {
@@ -296,6 +309,12 @@ int cuOccupancyMaxActiveBlocksPerMultiprocessor(int *count, void *function, int 
 }
 int cuFuncSetAttribute(void *function, int attribute, int value) { return 0; }
 
+/* answers[thread] = (thread + 1) * factor */
+static void run_trial(const uint64_t *arguments, unsigned thread_count) {
+    uint32_t *answers = (uint32_t *)arguments[0];
+    for (unsigned i = 0; i < thread_count; i++) answers[i] = (i + 1) * (uint32_t)arguments[1];
+}
+
 int cuLaunchKernel(void *function, unsigned groups_x, unsigned groups_y, unsigned groups_z, unsigned size_x,
                    unsigned size_y, unsigned size_z, unsigned shared_bytes, void *stream, void **parameters,
                    void **extra) {
@@ -305,6 +324,8 @@ int cuLaunchKernel(void *function, unsigned groups_x, unsigned groups_y, unsigne
     memcpy(fake_driver.launch_extents, extents, sizeof extents);
     fake_driver.launch_argument_bytes = *(size_t *)extra[3];
     memcpy(fake_driver.launch_arguments, extra[1], fake_driver.launch_argument_bytes);
+    if (!strncmp(function, "kiln_trial", strlen("kiln_trial")) && !planned_number("skips_kernels", 0))
+        run_trial(extra[1], size_x);
     return 0;
 }
 /* NOLINTEND(misc-unused-parameters) */

@@ -1,6 +1,6 @@
 /* A stand-in for libcuda with nothing newer than CUDA 10.2. Its device memory is the host's, and its kernels
- * do nothing. Copies of pinned memory happen as late as the real driver may make them, so a missing wait
- * shows. */
+ * do nothing, but for Kiln's trial. Copies of pinned memory happen as late as the real driver may make them,
+ * so a missing wait shows. */
 #ifndef KILN_TEST_FAKE_DRIVER_H
 #define KILN_TEST_FAKE_DRIVER_H
 
@@ -8,10 +8,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The library exports one, named `fake_driver`. */
+/* Failing codes that are not returned. */
+enum { FAKE_CRASH = -1, FAKE_HANG = -2 };
+
+/* The library exports one, named `fake_driver`. Its plan may set the first five fields, by their names. */
 typedef struct {
     /* Set by a test. */
-    int version, capability;
+    int version, capability, device_count;
     const char *failing_symbol;
     int failing_code, successes_first;
     int cubin_format; /* A cubin of another format is refused. */
