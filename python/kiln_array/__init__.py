@@ -23,6 +23,7 @@ from ._inspection import __array_namespace_info__ as __array_namespace_info__
 from ._interop import download as download
 from ._interop import empty_pinned as empty_pinned
 from ._interop import from_dlpack as from_dlpack
+from ._kernels import Kernels as Kernels
 from ._running import eval as eval
 
 __version__ = "0.1.0"

@@ -58,6 +58,8 @@ kiln_status find_kernel(device *owner, const ir_function *source, kernel **found
 kiln_status measure_kernel(const kernel *code, uint32_t shared_bytes, kernel_demands *demands);
 /* Appends the machine code, on a device whose target is not the interpreter. */
 kiln_status disassemble_kernel(device *owner, const prepared_kernel *code, text *out);
+/* For kernels that print. The next wait writes what they leave there to standard output. */
+kiln_status find_print_queue(device *owner, device_address *address);
 
 typedef struct {
     buffer *used;

@@ -7,6 +7,7 @@
 #include "base/table.h"
 #include "device/locks.h"
 #include "device/pool.h"
+#include "ir/print_queue.h"
 
 #include <stdatomic.h>
 
@@ -28,6 +29,8 @@ struct device {
     device_abilities abilities;
     volatile fault_record *fault;
     device_address fault_address;
+    _Atomic(print_queue *) printed; /* NULL until a kernel that prints is launched. */
+    device_address printed_address;
     stream streams[MAX_STREAMS];
     atomic_int stream_count;
 
@@ -90,6 +93,15 @@ kiln_status load_source(device *owner, arena *memory, const ir_function *source,
                         native_kernel *loaded);
 /* Call it with the device's lock held. */
 kiln_status report_failed_check(const device *on, const fault_record *record);
+
+/* ---- printing.c ---- */
+
+static inline bool has_printed(const device *asked) {
+    const volatile print_queue *queue = asked->printed;
+    return queue && queue->claimed;
+}
+/* Call it with the device's lock held, once its streams are idle. */
+void drain_print_queue(device *owner);
 
 /* ---- trial.c ---- */
 

@@ -95,8 +95,12 @@ static kiln_status take_failure(device *on, kiln_status waited) {
 
 kiln_status end_wait(stream *on, kiln_status waited) {
     device *owner = on->owner;
-    if (!owner->fault->claimed && !owner->has_deferred) return waited;
+    if (!owner->fault->claimed && !owner->has_deferred && !has_printed(owner)) return waited;
     take_lock(&owner->lock);
+    if (has_printed(owner)) {
+        let_record_settle(owner);
+        drain_print_queue(owner);
+    }
     kiln_status status = take_failure(owner, waited);
     drop_lock(&owner->lock);
     return status;

@@ -304,6 +304,9 @@ const c_builtin c_builtins[] = {
     {"kiln_shuffle_up",        "aau", shuffle, IR_SHUFFLE_UP, KERNEL},
     {"kiln_shuffle_down",      "aau", shuffle, IR_SHUFFLE_DOWN, KERNEL},
     {"kiln_ballot",            "Ub",  ballot, 0, KERNEL},
+    {"kiln_subgroup_sum",      "nn",  c_lower_subgroup_reduction, IR_ADD, KERNEL},
+    {"kiln_subgroup_min",      "nn",  c_lower_subgroup_reduction, IR_MINIMUM, KERNEL},
+    {"kiln_subgroup_max",      "nn",  c_lower_subgroup_reduction, IR_MAXIMUM, KERNEL},
     {"kiln_atomic_add",        "epe", atomic, IR_ATOMIC_ADD, KERNEL},
     {"kiln_atomic_min",        "epe", atomic, IR_ATOMIC_MINIMUM, KERNEL},
     {"kiln_atomic_max",        "epe", atomic, IR_ATOMIC_MAXIMUM, KERNEL},
@@ -314,6 +317,7 @@ const c_builtin c_builtins[] = {
     {"kiln_atomic_compare_exchange", "epee", atomic, IR_ATOMIC_COMPARE_EXCHANGE, KERNEL},
     {"kiln_load_wide",         "vPPi",  copy_wide, 1, 0},
     {"kiln_store_wide",        "vPPi",  copy_wide, 0, 0},
+    {"printf",                 "is.",   c_lower_printing, 0, KERNEL | STANDARD},
     {"assert",                 "vb",    assert_that, 0, KERNEL},
     {"__assert_fail",          "vssus", assert_that, 0, KERNEL},
     {0}};

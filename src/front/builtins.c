@@ -63,6 +63,8 @@ static c_node *check_argument(c_parser *p, const char *name, char letter, ir_typ
         const c_type *element = argument->type->kind == TYPE_POINTER ? argument->type->base : &c_void;
         if (element->kind == TYPE_REAL || element->kind == TYPE_COMPLEX) return argument;
         wanted = "a pointer to numbers";
+    } else if (letter == 'n' && argument->type->kind != TYPE_REAL) {
+        wanted = "a real number";
     } else {
         if (type_for(letter, precision, first))
             return c_convert(p, argument, type_for(letter, precision, first));
@@ -72,14 +74,19 @@ static c_node *check_argument(c_parser *p, const char *name, char letter, ir_typ
                TYPE_NAME(p, argument->type));
 }
 
+static bool has_format(const c_builtin *row) { return strchr(row->signature, '.') != NULL; }
+
 c_node *c_call_builtin(c_parser *p, c_span span, const char *name, c_node_list arguments) {
     ir_type precision = IR_F64;
     const c_builtin *row = find_builtin(name, &precision);
-    c_require_argument_count(p, span, name, (int)strlen(row->signature) - 1, arguments.count);
+    if (has_format(row))
+        arguments = c_check_printing(p, span, arguments);
+    else
+        c_require_argument_count(p, span, name, (int)strlen(row->signature) - 1, arguments.count);
     const c_type *first = arguments.count ? arguments.items[0]->type : &c_void;
     if (row->signature[0] == 'n')
         precision = c_common_scalar(first->scalar, arguments.items[arguments.count - 1]->type->scalar);
-    for (int i = 0; i < arguments.count; i++)
+    for (int i = 0; !has_format(row) && i < arguments.count; i++)
         arguments.items[i] =
             check_argument(p, name, row->signature[1 + i], precision, arguments.items[i], first);
     c_node *call =
@@ -96,7 +103,7 @@ c_cell *c_lower_builtin(c_lowering *l, const c_node *node) {
         CANNOT_LOWER(l, node, "Use it only in a kernel and the helpers that the kernel calls.",
                      "'%s' is used outside a kernel", row->name);
     c_builtin_call call = {l, l->b, node, .detail = row->detail};
-    for (int i = 0; i < node->items.count; i++)
+    for (int i = 0; !has_format(row) && i < node->items.count; i++)
         if (row->signature[1 + i] != 's') call.arguments[i] = c_lower(l, node->items.items[i]);
     if (!c_is_cheap(row)) c_mark_position(l, node);
     return row->lower(&call);

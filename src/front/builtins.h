@@ -27,7 +27,7 @@ typedef enum {
  *   R, Z  the floating type of the first argument, and its complex type
  *   a     the type of the first argument, whatever it is
  *   n     the type in which C would add the first argument and the last
- *   *     a pointer to void
+ *   *     a pointer to void               .  whatever a format asks for
  *   p     a pointer to real numbers       e  what the first argument points at
  *   P     a pointer to real or complex numbers */
 struct c_builtin {
@@ -45,6 +45,12 @@ static inline ir_op c_extreme_op(ir_op op, ir_type type) {
     if (!ir_is_float(type)) return op;
     return op == IR_MINIMUM ? IR_MINIMUM_NUMBER : op == IR_MAXIMUM ? IR_MAXIMUM_NUMBER : op;
 }
+
+/* printing.c: the format in its simplest form, then a long or a double for each conversion. */
+c_node_list c_check_printing(c_parser *p, c_span span, c_node_list arguments);
+c_cell *c_lower_printing(const c_builtin_call *call);
+/* subgroups.c */
+c_cell *c_lower_subgroup_reduction(const c_builtin_call *call);
 
 bool c_is_builtin(const char *name);
 void c_offer_builtins(suggestion *nearest);

@@ -79,7 +79,7 @@ typedef struct {
     ir_buffer *printed; /* A print_queue, which the front end adds if the kernel prints. */
 } front_launch;
 
-/* As front_expand, for the whole of a kernel that has its `grid_rank`. */
+/* As front_expand, for the whole of a kernel that has its `grid_rank`. It ends the kernel's body. */
 kiln_status front_expand_kernel(front_module *module, const char *name, ir_builder *b,
                                 const front_argument *arguments, front_launch *launch);
 

@@ -22,7 +22,7 @@ struct c_track {
 
 static const c_track start_of_variable = {.is_sealed = true};
 
-static bool is_checked(const c_lowering *l) {
+bool c_checks_bounds(const c_lowering *l) {
     return l->launch ? l->launch->is_checked : l->module->source.guards_functions;
 }
 
@@ -39,7 +39,7 @@ front_array *c_array_in(const c_lowering *l, const ir_buffer *buffer) {
 }
 
 const c_track *c_track_of_variable(const c_lowering *l) {
-    return l->launch || is_checked(l) ? &start_of_variable : NULL;
+    return l->launch || c_checks_bounds(l) ? &start_of_variable : NULL;
 }
 
 c_cell c_loosen(c_lowering *l, c_cell pointer) {
@@ -196,7 +196,7 @@ c_place c_guard(c_lowering *l, const c_node *node, c_place place, int count) {
     if (place.cells || place.is_guarded) return place;
     place.is_guarded = true;
     if (!place.pointer.track || count > 1) place.pointer = c_loosen(l, place.pointer);
-    if (!is_checked(l) || (!l->launch && !place.pointer.buffer->bytes)) return place;
+    if (!c_checks_bounds(l) || (!l->launch && !place.pointer.buffer->bytes)) return place;
     c_mark_position(l, node);
     if (place.pointer.track)
         check_track(l, node, &place);

@@ -40,7 +40,8 @@ static void lower_in_frame(c_lowering *l, const c_function *function, const c_ce
 
 c_cell *c_expand_function(c_lowering *l, const c_function *function, const c_cell *arguments) {
     c_cell *result = c_zero(l, function->result);
-    lower_in_frame(l, function, arguments, result);
+    /* A thread that returns from a user's kernel ends there, and no longer counts at barriers. */
+    lower_in_frame(l, function, arguments, l->launch && !l->frame ? NULL : result);
     return result;
 }
 

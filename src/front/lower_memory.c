@@ -6,9 +6,13 @@ enum { MAX_UNROLLED_ZEROS = 128 };
 /* ---- Pointers ---- */
 
 /* Only large arrays in global memory need 64 bits, which cost a GPU twice as much. */
-static ir_value *as_index(c_lowering *l, const ir_buffer *buffer, ir_value *value) {
+static ir_type index_type(const c_lowering *l, const ir_buffer *buffer) {
     bool is_wide = !buffer || (buffer->space == IR_SPACE_GLOBAL && !(l->launch && l->launch->is_small));
-    return ir_convert(l->b, is_wide ? IR_I64 : IR_I32, value);
+    return is_wide ? IR_I64 : IR_I32;
+}
+
+static ir_value *as_index(c_lowering *l, const ir_buffer *buffer, ir_value *value) {
+    return ir_convert(l->b, index_type(l, buffer), value);
 }
 
 static ir_value *with_constant(c_lowering *l, ir_op op, ir_value *value, int64_t constant) {
@@ -51,9 +55,12 @@ static ir_value *stride_of(c_lowering *l, const c_node *node, const c_type *type
 static c_cell moved(c_lowering *l, const c_node *node, c_cell pointer, const c_type *element, ir_op op,
                     ir_value *count) {
     ir_value *stride = c_step_on_track(l, &pointer, element, op, count);
-    stride = stride ? as_index(l, pointer.buffer, stride) : stride_of(l, node, element, pointer.buffer);
-    ir_value *units = ir_binary(l->b, IR_MULTIPLY, as_index(l, pointer.buffer, count), stride);
-    pointer.value = ir_binary(l->b, op, as_index(l, pointer.buffer, pointer.value), units);
+    /* A loose pointer's index is all that its check sees, so it must not wrap. */
+    ir_type type = !stride && c_checks_bounds(l) ? IR_I64 : index_type(l, pointer.buffer);
+    ir_builder *b = l->b;
+    stride = ir_convert(b, type, stride ? stride : stride_of(l, node, element, pointer.buffer));
+    ir_value *units = ir_binary(b, IR_MULTIPLY, ir_convert(b, type, count), stride);
+    pointer.value = ir_binary(b, op, ir_convert(b, type, pointer.value), units);
     return pointer;
 }
 

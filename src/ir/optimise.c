@@ -28,11 +28,24 @@ static ir_function *rebuild_and_prune(ir_optimiser *o, arena *into, const ir_fun
     return function;
 }
 
+/* Generated kernels and the library's need none of this. The second narrowing takes the offsets of the turns
+ * that now run together. */
+static ir_function *tune_loops_and_indices(ir_optimiser *o, ir_function *function) {
+    ir_narrow_integers(o->scratch, function);
+    function = rebuild_and_prune(o, o->scratch, function);
+    o->tuning = IR_OVERLAP_TURNS;
+    function = rebuild_and_prune(o, o->scratch, function);
+    o->tuning = IR_KEEP_LOOPS;
+    ir_narrow_integers(o->scratch, function);
+    return function;
+}
+
 /* The last rebuild merges what flattened branches have in common, and leaves the dead code behind. */
 static ir_function *run_passes(ir_optimiser *o, const ir_function *source) {
     ir_function *function = rebuild_and_prune(o, o->scratch, source);
     for (int round = 0; round < MOST_PROMOTION_ROUNDS && ir_promote_buffers(o->scratch, function); round++)
         function = rebuild_and_prune(o, o->scratch, function);
+    if (function->grid_rank) function = tune_loops_and_indices(o, function);
     function = rebuild_and_prune(o, o->memory, function);
     function->is_optimised = true;
     return function;
@@ -78,7 +91,8 @@ kiln_status ir_optimise(arena *memory, const ir_function *source, const ir_envir
     optimisation work = {.optimiser = {.memory = memory,
                                        .scratch = &scratch,
                                        .environment = environment,
-                                       .group_size = source->group_size},
+                                       .group_size = source->group_size,
+                                       .tuning = source->grid_rank ? IR_UNROLL_SHORT_LOOPS : IR_KEEP_LOOPS},
                          .source = source};
     kiln_status status = with_arena(memory, enter_scratch, &work);
     free_arena(&scratch);

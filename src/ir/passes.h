@@ -2,8 +2,11 @@
 #ifndef KILN_IR_PASSES_H
 #define KILN_IR_PASSES_H
 
-#include "ir/edit.h"
+#include "ir/intervals.h"
 #include "ir/optimise.h"
+
+/* What a rebuild does, unasked, to the loops of a user's kernel. */
+typedef enum { IR_KEEP_LOOPS, IR_UNROLL_SHORT_LOOPS, IR_OVERLAP_TURNS } ir_loop_tuning;
 
 typedef struct {
     arena *memory, *scratch; /* For the result, and for all that is dropped afterwards. */
@@ -13,6 +16,7 @@ typedef struct {
     ir_function_list sources;                  /* Of the functions that are not inlined... */
     ARENA_LIST(ir_function *) optimised;       /* ...and what has become of each so far. */
     int depth;                                 /* Of the regions and calls being rebuilt. */
+    ir_loop_tuning tuning;
 } ir_optimiser;
 
 /* The library's function for a math op, or NULL if the op stays. */
@@ -30,6 +34,12 @@ bool ir_flatten_branch(ir_builder *b, ir_instruction *branch, int budget);
 
 /* Turns each private buffer that is only indexed by constants into values. False if there is none. */
 bool ir_promote_buffers(arena *scratch, ir_function *function);
+
+/* Drops the parts of checks, predicates and branches' conditions that are sure to hold. Gives, by id, what is
+ * known of each value where it is defined; or NULL, having changed nothing, if its loops defeat it. */
+const ir_interval *ir_prove_conditions(arena *scratch, ir_function *function);
+/* Does that, and then computes in 32 bits what is known to fit. A rebuild must follow. */
+void ir_narrow_integers(arena *scratch, ir_function *function);
 
 /* Also removes the results and carried values that nothing needs, and sets `is_pure`. */
 void ir_remove_dead_code(arena *scratch, ir_function *function);

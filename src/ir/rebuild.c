@@ -4,6 +4,7 @@
 #include "ir/rebuild.h"
 
 #include "base/error.h"
+#include "ir/counted_loops.h"
 #include "ir/numbering.h"
 
 enum {
@@ -12,6 +13,9 @@ enum {
     MOST_WORK = 1 << 22,      /* Instructions, after inlining. */
     MOST_UNROLLED_TURNS = 1024,
     MOST_UNROLLED_WORK = 1 << 16,
+    MOST_UNASKED_TURNS = 32, /* In a user's kernel, short loops are unrolled without a hint. */
+    MOST_UNASKED_WORK = 1 << 12,
+    TURNS_AT_A_TIME = 4,
     MOST_WASTED_WORK = 1 << 18,
     FLATTENING_BUDGET = 48,
     MATH_FLATTENING_BUDGET = 512 /* Neighbouring elements take different sides, so both run anyway. */
@@ -215,7 +219,9 @@ static bool unroll(ir_rebuilder *r, loop_scope *scope, ir_value **carried, regio
     const ir_region *body = scope->source->regions[0];
     ir_instruction *start = r->b.region->last;
     int64_t work_before = r->work;
-    for (int turn = 0; turn <= MOST_UNROLLED_TURNS && r->work - work_before <= MOST_UNROLLED_WORK; turn++) {
+    int most_turns = scope->source->as.unroll ? MOST_UNROLLED_TURNS : MOST_UNASKED_TURNS;
+    int most_work = scope->source->as.unroll ? MOST_UNROLLED_WORK : MOST_UNASKED_WORK;
+    for (int turn = 0; turn <= most_turns && r->work - work_before <= most_work; turn++) {
         ir_instruction *turn_start = r->b.region->last;
         *scope->on_continue = (join){.kind = JOIN_AFTER_LOOP};
         scope->was_decided = false;
@@ -231,6 +237,32 @@ static bool unroll(ir_rebuilder *r, loop_scope *scope, ir_value **carried, regio
     ir_move_tail(r->b.region, start, ir_new_region(r->b.function, NULL));
     r->wasted_work += r->work - work_before;
     return false;
+}
+
+/* Runs most turns several at a time, with one test for them all. Gives what the turns that are left start
+ * from. */
+static ir_value **overlap_turns(ir_rebuilder *r, const ir_instruction *source, ir_value **initial) {
+    ir_counted_loop counted;
+    if (r->optimiser->tuning != IR_OVERLAP_TURNS || !ir_is_short_counted_loop(source, &counted))
+        return initial;
+    ir_builder *b = &r->b;
+    const ir_region *body = source->regions[0];
+    ir_value *limit = ir_limit_for_turns(b, ir_copy_value(r, counted.limit), ir_copy_value(r, counted.step),
+                                         TURNS_AT_A_TIME);
+    ir_instruction *loop = ir_begin_loop(b, body->carried_count, initial);
+    ir_value **carried = loop->regions[0]->carried;
+    ir_instruction *finished =
+        ir_begin_if(b, ir_binary(b, IR_LESS_EQUAL, limit, carried[counted.counter]), false);
+    ir_break(b, loop, body->carried_count, carried);
+    ir_end(b, finished);
+    for (int turn = 0; turn < TURNS_AT_A_TIME; turn++) {
+        ir_bind(r, body->carried_count, body->carried, carried);
+        for (const ir_instruction *at = body->first; at != counted.test; at = at->next)
+            ir_copy_instruction(r, at);
+        carried = copy_until(r, counted.test->next, body).values;
+    }
+    ir_continue(b, loop, carried);
+    return ir_end(b, loop);
 }
 
 static region_exit keep_loop(ir_rebuilder *r, loop_scope *scope, ir_value **initial, const bool *varies) {
@@ -261,11 +293,13 @@ static region_exit copy_loop(ir_rebuilder *r, const ir_instruction *source) {
     loop_scope scope = {source, &on_break, &on_continue, false, r->frame->loops};
     ir_value **initial = copy_operands(r, source);
     bool *varies = NEW_ARRAY(r->optimiser->scratch, bool, source->operand_count);
-    bool may_unroll =
-        !find_varying(source, varies) || (source->as.unroll && r->wasted_work < MOST_WASTED_WORK);
+    bool may_unroll = !find_varying(source, varies) ||
+                      ((source->as.unroll || r->optimiser->tuning == IR_UNROLL_SHORT_LOOPS) &&
+                       r->wasted_work < MOST_WASTED_WORK);
     region_exit exit;
     r->frame->loops = &scope;
-    if (!may_unroll || !unroll(r, &scope, initial, &exit)) exit = keep_loop(r, &scope, initial, varies);
+    if (!may_unroll || !unroll(r, &scope, initial, &exit))
+        exit = keep_loop(r, &scope, overlap_turns(r, source, initial), varies);
     r->frame->loops = scope.outer;
     if (exit.to == &on_break) exit.to = NULL;
     return exit;

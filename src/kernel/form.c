@@ -87,7 +87,6 @@ static kiln_status build(arena *memory, void *context) {
     for (int i = 0; i < signature->parameter_count; i++) add_parameter(k, i, &signature->parameters[i]);
     TRY(front_expand_kernel(k->launched->owner->parsed, signature->name, &k->b, k->arguments.items,
                             &k->launch));
-    ir_return(&k->b, 0, NULL);
 
     if ((k->code->prints = k->launch.printed != NULL)) note_slot(k, (slot_source){SLOT_PRINT_QUEUE, 0, 0});
     const front_array *array = k->launch.arrays;

@@ -153,6 +153,7 @@ static kiln_status launch(kiln_module *module, const char *name, const kiln_grid
     TRY(store_arrays(&bound, launched->dense_arrays));
     fit_form(launched, &bound, &form);
     TRY(find_form(launched, bound.owner, &form, &part.loaded));
+    if (launched->prints) TRY(find_print_queue(bound.owner, &part.print_queue));
     do TRY(start_part(&part));
     while (next_part(&part));
     return write_back_copies(&bound);

@@ -85,8 +85,9 @@ static void write_loop(ptx_writer *w, const ptx_construct *loop) {
     const ir_region *body = loop->instruction->regions[0];
     copy_values(w, body->carried_count, body->carried, loop->instruction->operands);
     ptx_place_label(w, loop->start);
-    /* Unrolling code that seldom runs would only lengthen its compilation. */
-    if (w->code == &w->cold) ptx_line(w, ".pragma \"nounroll\"");
+    /* Unrolling code that seldom runs would only lengthen its compilation, and the optimiser has already
+     * unrolled a user's loops as far as pays. */
+    if (w->function->grid_rank || w->code == &w->cold) ptx_line(w, ".pragma \"nounroll\"");
     ptx_region(w, body);
 }
 

@@ -1,0 +1,181 @@
+"""Kernels and functions of numbers, written in C."""
+
+from __future__ import annotations
+
+import ctypes
+import operator
+import os
+from collections.abc import Mapping, Sequence
+from ctypes import POINTER, c_char_p, c_int, c_int32, c_int64, c_size_t, c_void_p
+
+from . import _array, _values
+from ._errors import check
+from ._library import MAX_RANK, Arg, declare, make_shape
+
+Extents = int | Sequence[int]
+
+
+class _Definition(ctypes.Structure):
+    _fields_ = (("name", c_char_p), ("text", c_char_p))
+
+
+class _Options(ctypes.Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("name", c_char_p),
+        ("definitions", POINTER(_Definition)),
+        ("definition_count", c_size_t),
+        *((name, c_int32) for name in ("unchecked", "fast_math", "max_registers", "line_info")),
+    )
+
+
+class _Grid(ctypes.Structure):
+    _fields_ = (
+        ("rank", c_int64),
+        ("extents", c_int64 * 3),
+        ("group_rank", c_int64),
+        ("group", c_int64 * 3),
+        ("shared_bytes", c_int64),
+        ("unchecked", c_int64),
+        ("reserved", c_int64 * 2),
+    )
+
+
+class _Axes(ctypes.Structure):
+    _fields_ = (("count", c_int32), ("keep", c_int32), ("axes", c_int32 * MAX_RANK))
+
+
+_from_text = declare("kiln_module_from_text", c_int, c_char_p, POINTER(_Options), POINTER(c_void_p))
+_from_file = declare("kiln_module_from_file", c_int, c_char_p, POINTER(_Options), POINTER(c_void_p))
+_launch = declare("kiln_launch_n", c_int, c_void_p, c_char_p, _Grid, c_size_t, c_char_p)
+_map = declare("kiln_map_n", c_void_p, c_void_p, c_char_p, c_size_t, c_char_p)
+_reduce = declare("kiln_reduce", c_void_p, c_void_p, c_char_p, c_void_p, Arg, _Axes)
+_scan = declare("kiln_scan", c_void_p, c_void_p, c_char_p, c_void_p, c_int)
+
+
+def _c_string(text: str | os.PathLike[str]) -> bytes:
+    encoded = os.fsencode(text)
+    if b"\0" in encoded:
+        raise ValueError("the text has a null character in it")
+    return encoded
+
+
+def _as_tuple(extents: Extents) -> tuple[int, ...]:
+    return tuple(extents) if isinstance(extents, Sequence) else (extents,)
+
+
+def _grid_fields(extents: Extents) -> tuple[int, tuple[int, ...]]:
+    shape = make_shape(_as_tuple(extents))
+    return shape.rank, tuple(shape.extents[:3])
+
+
+def _saturated(number: int) -> int:
+    """For a C int whose every value past 32 bits is refused alike."""
+    return max(-(2**31), min(operator.index(number), 2**31 - 1))
+
+
+def _handle_of(x: _array.Array) -> int:
+    if not isinstance(x, _array.Array):
+        raise TypeError(f"expected a Kiln array, not {type(x).__name__}\nConvert it with asarray.")
+    return _values.UNSIGNED_ARG.unpack(x._arg)[2]
+
+
+class KernelFunction:
+    """A function of a `Kernels`. Call a kernel; map, reduce or scan with a function of numbers."""
+
+    __slots__ = ("_module", "_name")
+
+    def __init__(self, module: c_void_p, name: str) -> None:
+        self._module = module
+        self._name = _c_string(name)
+
+    def __call__(
+        self,
+        grid: Extents,
+        /,
+        *arguments: object,
+        group: Extents = (),
+        shared_bytes: int = 0,
+        checked: bool = True,
+    ) -> None:
+        """Starts the kernel on a grid in shape order. A struct is the tuple of its numbers."""
+        described = _Grid(*_grid_fields(grid), *_grid_fields(group), _saturated(shared_bytes), not checked)
+        encoder = _values.Encoder(self._name, arguments)
+        encoded = encoder.encode_all([self._launch_argument(argument) for argument in arguments])
+        check(_launch(self._module, self._name, described, len(arguments), encoded))
+
+    def _launch_argument(self, argument: object) -> object:
+        if isinstance(argument, (_array.Array, int, float, complex, tuple)):
+            return argument
+        if getattr(argument, "ndim", None) == 0 and hasattr(argument, "item"):
+            return argument.item()
+        # An upload would take the kernel's writes, and the caller would never see them.
+        raise TypeError(
+            f"{self._name.decode()}: an argument is of type {type(argument).__name__}\n"
+            "Pass a Kiln array (see asarray), a number, or a tuple of a struct's numbers."
+        )
+
+    def map(self, *operands: object) -> _array.Array:
+        """The function of each element of arrays and numbers that broadcast together."""
+        encoder = _values.Encoder(self._name, operands)
+        return _array.checked(_map(self._module, self._name, len(operands), encoder.encode_all(operands)))
+
+    def reduce(
+        self, x: _array.Array, /, identity: complex, *, axis: Extents | None = None, keepdims: bool = False
+    ) -> _array.Array:
+        """Combines elements with the function, which must be associative and commutative."""
+        axes = () if axis is None else tuple(map(_saturated, _as_tuple(axis)))
+        described = _Axes(-1 if axis is None else len(axes), keepdims, axes[:MAX_RANK])
+        encoder = _values.Encoder(self._name, (x, identity))
+        return _array.checked(
+            _reduce(self._module, self._name, _handle_of(x), encoder.by_value(identity), described)
+        )
+
+    def scan(self, x: _array.Array, /, *, axis: int = -1) -> _array.Array:
+        """The running combination along an axis. The function must be associative."""
+        return _array.checked(_scan(self._module, self._name, _handle_of(x), _saturated(axis)))
+
+
+class Kernels:
+    """Kernel C, from text or from the file that a path object names. Its functions are attributes.
+
+    `Kernels(source).scale((n, m), a, by)` starts a kernel. `definitions` stand as `#define name text`.
+    """
+
+    __slots__ = ("_module",)
+
+    def __init__(
+        self,
+        source: str | os.PathLike[str],
+        /,
+        definitions: Mapping[str, str | int | float] | None = None,
+        *,
+        checked: bool = True,
+        fast_math: bool = False,
+        max_registers: int = 0,
+        line_info: bool = False,
+    ) -> None:
+        given = [
+            _Definition(_c_string(name), _c_string(str(int(text) if isinstance(text, bool) else text)))
+            for name, text in (definitions or {}).items()
+        ]
+        options = _Options(
+            size=ctypes.sizeof(_Options),
+            definitions=(_Definition * len(given))(*given),
+            definition_count=len(given),
+            unchecked=not checked,
+            fast_math=fast_math,
+            max_registers=_saturated(max_registers),
+            line_info=line_info,
+        )
+        self._module = c_void_p()
+        load = _from_text if isinstance(source, str) else _from_file
+        check(load(_c_string(source), options, self._module))
+
+    def __getattr__(self, name: str) -> KernelFunction:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self[name]
+
+    def __getitem__(self, name: str) -> KernelFunction:
+        return KernelFunction(self._module, name)
