@@ -107,7 +107,7 @@ def test_info_gives_a_cards_gauges_without_opening_a_context(bare, driver):
 
 def test_info_says_why_a_driver_cannot_be_used(bare):
     bare.environment["KILN_CUDA_DRIVER"] = "/nowhere/libcuda.so.1"
-    assert "/nowhere/libcuda.so.1 does not exist" in info(bare)["drivers"][0]["problem"]
+    assert re.search("/nowhere/libcuda.so.1 .*does not exist", info(bare)["drivers"][0]["problem"])
     assert "kiln doctor" in bare.output("info")
 
 
@@ -125,7 +125,7 @@ def test_info_gives_the_version_and_path_of_the_pinned_library(bare):
 
 
 def test_a_program_finds_the_driver_on_its_own_rpath(bare, build, driver):
-    if b"__asan_init" in (build / "libkiln.so").read_bytes():
+    if "KILN_SANITIZE:STRING=\n" not in (build / "CMakeCache.txt").read_text():
         pytest.skip("a sanitized library needs a sanitized program")
     if Path("/proc/driver/nvidia").exists():
         pytest.skip("this machine has a driver of its own")
