@@ -4,11 +4,8 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "device/device.h"
-#include "front/front.h"
 #include "support/test.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -75,45 +72,14 @@ static bool run_on_host(batch *b) {
     return ran;
 }
 
-typedef struct {
-    const batch *of;
-    ir_function *made;
-} lowering;
-
-static kiln_status lower(arena *memory, void *context) {
-    lowering *job = context;
-    front_module *module;
-    TRY(front_parse(memory, &(front_source){.name = "random.c", .text = text_string(&job->of->source)},
-                    &module));
-    ir_builder b = ir_begin_function(memory, "random", true);
-    job->made = b.function;
-    front_argument arguments[] = {{.value = ir_thread_query(&b, IR_LOCAL_ID, 0)},
-                                  {.buffer = ir_add_buffer(b.function, IR_SPACE_GLOBAL, "out", 0)}};
-    TRY(front_expand(module, "run", &b, arguments, 0, NULL, NULL));
-    ir_return(&b, 0, NULL);
-    return KILN_OK;
-}
-
-static kiln_status run_on_device(const char *name, const ir_function *source, uint64_t *results,
-                                 size_t bytes) {
-    device *chosen;
-    kernel *code;
-    buffer *out;
-    TRY(find_device(name, &chosen));
-    TRY(find_kernel(chosen, source, &code));
-    stream *on = current_stream(chosen);
-    TRY(allocate_buffer(on, bytes, &out));
-    uint64_t slots[1 + IR_RESERVED_SLOTS] = {buffer_address(out)};
-    launch_extents extents = {.groups = {1, 1, 1}, .group_size = {INPUTS, 1, 1}};
-    kiln_status status = launch_kernel(on, code, &extents, slots, &(buffer_use){out, true}, 1);
-    if (status == KILN_OK) status = download(on, results, out, 0, bytes);
-    free_buffer(out);
-    return status;
-}
-
-static void compare_on(const char *name, const batch *b, const ir_function *source) {
+static void compare_on(const char *name, const batch *b, kiln_module *module) {
+    KILN_SCOPE;
     uint64_t results[BATCH][INPUTS];
-    EXPECT_THAT(run_on_device(name, source, results[0], b->count * sizeof results[0]) == KILN_OK,
+    EXPECT_OK(kiln_set_device(name));
+    kiln_array *out = kiln_zeros(KILN_SHAPE(BATCH, INPUTS), KILN_U64);
+    EXPECT_THAT(kiln_launch(module, "run_all", kiln_grouped(KILN_GRID(INPUTS), KILN_GRID(INPUTS)), out) ==
+                        KILN_OK &&
+                    kiln_to_host(out, KILN_U64, results, sizeof results) == KILN_OK,
                 "the functions from %lu do not run on %s", b->first, name);
     for (unsigned long k = 0; k < b->count; k++)
         if (memcmp(results[k], b->expected[k], sizeof results[k]) != 0)
@@ -123,15 +89,18 @@ static void compare_on(const char *name, const batch *b, const ir_function *sour
 }
 
 /* The host's results serve every device, so the loop over devices is inside the test. */
-static void compare(batch *b, arena *memory) {
-    lowering job = {.of = b};
+static void compare(batch *b) {
+    kiln_module *module;
     EXPECT_OK(write_source(b));
     if (b->count == 1) printf("%s%s", host_prelude, text_string(&b->source));
     EXPECT_THAT(run_on_host(b), "the functions from %lu do not run on the host", b->first);
-    EXPECT_THAT(with_arena(memory, lower, &job) == KILN_OK, "the functions from %lu are refused", b->first);
+    append(&b->source, "void run_all(uint64_t *out) { run(kiln_global_id(0), out); }\n");
+    kiln_module_options options = {sizeof options, .unchecked = b->first / BATCH % 2 == 1};
+    EXPECT_THAT(kiln_module_from_text(text_string(&b->source), &options, &module) == KILN_OK,
+                "the functions from %lu are refused", b->first);
     const char *listed = getenv("KILN_TEST_DEVICES");
     for (int i = 0; i < kiln_device_count(); i++)
-        if (!listed || strstr(listed, kiln_device_name(i))) compare_on(kiln_device_name(i), b, job.made);
+        if (!listed || strstr(listed, kiln_device_name(i))) compare_on(kiln_device_name(i), b, module);
 }
 
 TEST(random_functions_give_the_bits_of_the_host_compiler_on_every_device) {
@@ -139,9 +108,7 @@ TEST(random_functions_give_the_bits_of_the_host_compiler_on_every_device) {
                   count = number_from("KILN_TEST_FUNCTIONS", USUAL_COUNT);
     for (unsigned long done = 0; done < count; done += BATCH) {
         batch b = {.first = first + done, .count = count - done < BATCH ? count - done : BATCH};
-        arena memory = {0};
-        compare(&b, &memory);
-        free_arena(&memory);
+        compare(&b);
         free_text(&b.source);
     }
 }
