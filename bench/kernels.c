@@ -23,7 +23,7 @@
 
 #include <time.h>
 
-enum { VERSIONS = 3, BATCHES = 7, LAUNCHES = 10, SIDE = 4096, CUBE = 512, BODIES = 135168, GROUPS = 4096 };
+enum { VERSIONS = 3, BATCHES = 5, LAUNCHES = 5, SIDE = 4096, CUBE = 512, BODIES = 135168, GROUPS = 4096 };
 
 static const char declarations[] =
     "void matmul(long n, long k, long m, const float a[n][k], const float b[k][m], float c[n][m]);"

@@ -56,7 +56,7 @@ kiln_status find_kernel(device *owner, const ir_function *source, kernel **found
 
 /* For a kernel with a group size of its own, when its launch adds this much shared memory. */
 kiln_status measure_kernel(const kernel *code, uint32_t shared_bytes, kernel_demands *demands);
-/* Appends the machine code, on a device whose target is not the interpreter. */
+/* Fills an empty text with the machine code, on a device whose target is not the interpreter. */
 kiln_status disassemble_kernel(device *owner, const prepared_kernel *code, text *out);
 /* For kernels that print. The next wait writes what they leave there to standard output. */
 kiln_status find_print_queue(device *owner, device_address *address);

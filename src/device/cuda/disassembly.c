@@ -19,13 +19,12 @@ kiln_status disassemble_cubin(const text *cubin, text *out) {
     return status;
 }
 
-/* The driver's linker compiles as --compile-only does. */
 static kiln_status assemble_file(const char *ptx, const char *architecture, const char *cubin) {
     char ptxas[PATH_MAX];
     TRY(locate_component(COMPONENT_PTXAS, &(machine_fit){0}, ptxas));
     text warnings = {0};
-    kiln_status status = run_tool(
-        (const char *[]){ptxas, "--compile-only", "-arch", architecture, "-o", cubin, ptx, NULL}, &warnings);
+    kiln_status status =
+        run_tool((const char *[]){ptxas, "-arch", architecture, "-o", cubin, ptx, NULL}, &warnings);
     free_text(&warnings);
     return status;
 }

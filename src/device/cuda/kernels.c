@@ -8,6 +8,7 @@
 #include "device/disk_cache.h"
 #include "emit/ptx.h"
 
+#include <stdio.h>
 #include <string.h>
 
 typedef struct {
@@ -95,8 +96,11 @@ kiln_status cuda_allow_all_shared_memory(const cuda_device *card, cuda_handle fu
                      (int)card->abilities.shared_bytes - declared);
 }
 
-static kiln_status load_and_configure(const cuda_device *card, const text *ptx, cuda_kernel *kernel) {
-    TRY(load_ptx(card, ptx, kernel));
+/* The linker compiles for separate linking, which takes more registers: a tiled product runs 7% slower for
+ * it. So a user's kernel is compiled as a whole, as nvcc would do, and is left to the driver's own cache. */
+static kiln_status load_and_configure(const cuda_device *card, const ir_function *function, const text *ptx,
+                                      cuda_kernel *kernel) {
+    TRY(function->grid_rank ? load_kernel_image(ptx->data, kernel) : load_ptx(card, ptx, kernel));
     if (!kernel->entry.takes_launch_shared) return KILN_OK;
     kiln_status status = cuda_allow_all_shared_memory(card, kernel->function);
     if (status != KILN_OK) cuda.unload_module(kernel->module);
@@ -111,7 +115,7 @@ kiln_status cuda_load_kernel(native_device owner, const prepared_kernel *code, n
     text ptx = {0};
     kiln_status status = emit_ptx(code->function, &card->abilities.target, &ptx);
     if (status == KILN_OK) status = enter_context(card);
-    if (status == KILN_OK) status = leave_context(load_and_configure(card, &ptx, kernel));
+    if (status == KILN_OK) status = leave_context(load_and_configure(card, code->function, &ptx, kernel));
     free_text(&ptx);
     if (status == KILN_OK)
         *loaded = kernel;
@@ -166,14 +170,33 @@ kiln_status cuda_measure_kernel(native_device owner, native_kernel loaded, const
     return leave_context(measure(owner, loaded, extents, demands));
 }
 
+static kiln_status disassemble_linked(const cuda_device *card, const text *ptx, text *out) {
+    text cubin = {0};
+    TRY(enter_context(card));
+    kiln_status status = leave_context(link_ptx(ptx, "kiln", &cubin));
+    if (status == KILN_OK) status = disassemble_cubin(&cubin, out);
+    free_text(&cubin);
+    return status;
+}
+
+/* The driver keeps what it compiles as a whole to itself. ptxas comes nearest to that, and the linker next.
+ */
+static kiln_status disassemble(const cuda_device *card, const text *ptx, text *out) {
+    char architecture[16];
+    snprintf(architecture, sizeof architecture, "sm_%d", card->capability);
+    error_checkpoint before;
+    set_error_checkpoint(&before);
+    if (disassemble_ptx(ptx, architecture, out) == KILN_OK) return KILN_OK;
+    return_to_error_checkpoint(&before);
+    free_text(out);
+    return disassemble_linked(card, ptx, out);
+}
+
 kiln_status cuda_disassemble(native_device owner, const prepared_kernel *code, text *out) {
     const cuda_device *card = owner;
-    text ptx = {0}, cubin = {0};
+    text ptx = {0};
     kiln_status status = emit_ptx(code->function, &card->abilities.target, &ptx);
-    if (status == KILN_OK) status = enter_context(card);
-    if (status == KILN_OK) status = leave_context(link_ptx(&ptx, "kiln", &cubin));
-    if (status == KILN_OK) status = disassemble_cubin(&cubin, out);
+    if (status == KILN_OK) status = disassemble(card, &ptx, out);
     free_text(&ptx);
-    free_text(&cubin);
     return status;
 }
