@@ -17,6 +17,11 @@ KILN_API const char *kiln_current_device(void);
 /* Waits for the work that has been started, and reports a check that failed on a device. */
 KILN_API kiln_status kiln_synchronize(void) KILN_CHECKED;
 
+/* Lets array code trade accuracy, and the same bits on every device, for speed. It holds for the whole
+ * process, from the next work that starts, so evaluate first what must stay exact. Gives the previous
+ * setting. */
+KILN_API bool kiln_set_fast_math(bool is_allowed);
+
 /* Totals over every device and thread. */
 typedef struct {
     uint64_t launches;     /* Kernels run, interpreted or not. */

@@ -1,10 +1,14 @@
 #include "schedule/frame.h"
 
+#include "schedule/fast_math.h"
+
 /* Preparing a kernel adds two more for its checks. */
 enum { MOST_SLOTS = IR_MAX_SLOTS - 2 };
 
 frame begin_frame(const planner *plan, const char *name) {
-    return (frame){.plan = plan, .builder = ir_begin_function(plan->memory, name, true)};
+    frame begun = {.plan = plan, .builder = ir_begin_function(plan->memory, name, true)};
+    begun.builder.function->code.fast_math = allows_fast_math();
+    return begun;
 }
 
 ir_value *frame_value(frame *of, argument meaning, ir_type type) {

@@ -1,5 +1,6 @@
 /* Plans by the structure of their graphs, so that a repeated statement costs a look-up and a launch. A key
  * has shapes, strides and alignments, but no addresses, no offsets into storage and no scalars' values. */
+#include "schedule/fast_math.h"
 #include "schedule/plan.h"
 
 #include <string.h>
@@ -80,7 +81,7 @@ static uint64_t outline_of(const node *value) {
 static kiln_status make_key(const request *graph, const device *owner, key *made) {
     uint64_t walk = begin_walk();
     made->count = 0;
-    if (!LIST_PUSH(made, (uintptr_t)owner)) return KILN_ERROR_MEMORY;
+    if (!LIST_PUSH(made, (uintptr_t)owner | allows_fast_math())) return KILN_ERROR_MEMORY;
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const node *value = graph->nodes.items[i];
         if (!LIST_RESERVE(made, made->count + MOST_WORDS_PER_NODE + (size_t)value->operand_count))

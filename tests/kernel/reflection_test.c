@@ -66,7 +66,7 @@ TEST(sass_for_a_named_target_comes_from_ptxas_and_has_the_lines_asked_for) {
                  KILN_ERROR_UNSUPPORTED, "sm_998");
 }
 
-TEST_ON_EVERY_DEVICE(sass_for_a_gpu_comes_from_its_driver) {
+TEST_ON_EVERY_DEVICE(only_a_gpu_has_sass_of_its_own) {
     if (!test_device_is_gpu()) {
         EXPECT(!code_has(usual, KILN_CODE_SASS, NULL, "") && strstr(kiln_error_text(), "runs no SASS"));
         return;
@@ -106,6 +106,18 @@ TEST_ON_EVERY_DEVICE(a_cap_on_registers_spills_and_lets_more_groups_fit) {
     EXPECT_THAT(free.registers > 64 && capped.registers <= 32, "%d and %d", (int)free.registers,
                 (int)capped.registers);
     EXPECT(capped.private_bytes > free.private_bytes && capped.occupancy > free.occupancy);
+}
+
+/* NumPy: x = np.float32([4097]); x * x - 16785408 gives [0.]. An FMA gives 1. */
+TEST_ON_EVERY_DEVICE(array_code_is_contracted_only_while_fast_math_is_set) {
+    KILN_SCOPE;
+    kiln_array *x = kiln_from_host((float[]){4097}, KILN_SHAPE(1), KILN_F32);
+    double results[3];
+    for (int turn = 0; turn < 3; turn++) {
+        EXPECT(kiln_set_fast_math(turn == 1) == (turn == 2));
+        results[turn] = kiln_item(kiln_sub(kiln_mul(x, x), 16785408));
+    }
+    EXPECT(results[0] == 0 && results[1] == 1 && results[2] == 0);
 }
 
 TEST_ON_EVERY_DEVICE(fast_math_stays_close_to_the_c_library) {
