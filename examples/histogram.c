@@ -20,13 +20,13 @@ KILN_KERNELS(counting,
 
 int main(void) {
     KILN_SCOPE;
-    enum { N = 100000, GROUPS = 8 };
+    const long n = 100000, groups = 8;
     kiln_rng rng = kiln_rng_seed(1);
-    kiln_array *bytes = kiln_random_integers(&rng, 0, BINS, KILN_SHAPE(N), KILN_U8);
+    kiln_array *bytes = kiln_random_integers(&rng, 0, BINS, KILN_SHAPE(n), KILN_U8);
     kiln_array *counts = kiln_zeros(KILN_SHAPE(BINS), KILN_U32);
 
     int64_t wrong;
-    if (kiln_launch(counting, "histogram", kiln_grouped(KILN_GRID(GROUPS * BINS), KILN_GRID(BINS)), bytes,
+    if (kiln_launch(counting, "histogram", kiln_grouped(KILN_GRID(groups * BINS), KILN_GRID(BINS)), bytes,
                     counts) ||
         kiln_get_i64(kiln_expr("sum(counts != bincount(bytes, minlength=$3))", counts, bytes, BINS),
                      &wrong)) {

@@ -23,13 +23,13 @@ KILN_KERNELS(summing,
 
 int main(void) {
     KILN_SCOPE;
-    enum { N = 100000, GROUPS = 8 };
+    const long n = 100000, groups = 8;
     kiln_rng rng = kiln_rng_seed(1);
-    kiln_array *x = kiln_random_uniform(&rng, KILN_SHAPE(N), KILN_F32);
-    kiln_array *sums = kiln_empty(KILN_SHAPE(GROUPS), KILN_F32);
+    kiln_array *x = kiln_random_uniform(&rng, KILN_SHAPE(n), KILN_F32);
+    kiln_array *sums = kiln_empty(KILN_SHAPE(groups), KILN_F32);
 
     double error;
-    if (kiln_launch(summing, "reduction", kiln_grouped(KILN_GRID(GROUPS * GROUP), KILN_GRID(GROUP)), x,
+    if (kiln_launch(summing, "reduction", kiln_grouped(KILN_GRID(groups * GROUP), KILN_GRID(GROUP)), x,
                     sums) ||
         kiln_get_f64(kiln_expr("abs(sum(sums) / sum(x) - 1)", sums, x), &error)) {
         fprintf(stderr, "%s\n", kiln_error_text());

@@ -30,6 +30,7 @@ typedef int nvrtc_getter(nvrtc_program program, char *content);
     X(list_cards,     "nvrtcGetSupportedArchs",    false, (int *capabilities))
 /* clang-format on */
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): these are parts of a declarator. */
 #define AS_FIELD(field, symbol, is_required, parameters) int(*field) parameters;
 #define AS_LOAD(field, symbol, is_required, parameters) \
     if (!find_function(&nvrtc->library, symbol, &nvrtc->field) && (is_required)) missing = symbol;
