@@ -1,8 +1,13 @@
 cmake_minimum_required(VERSION 3.16)
-project(kiln VERSION 0.1.0 DESCRIPTION "GPU computing for C" LANGUAGES C)
 
+# Flags are looked at first: with no 32-bit C library, CMake would say only that the compiler is broken.
+set(needs_64_bits "Kiln needs a 64-bit build: GPU drivers have no 32-bit interface. Remove -m32.")
+if("$ENV{CC} $ENV{CFLAGS} ${CMAKE_C_FLAGS}" MATCHES "-mx?32")
+  message(FATAL_ERROR ${needs_64_bits})
+endif()
+project(kiln VERSION 0.1.0 DESCRIPTION "GPU computing for C" LANGUAGES C)
 if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
-  message(FATAL_ERROR "Kiln needs a 64-bit build: GPU drivers have no 32-bit interface. Remove -m32.")
+  message(FATAL_ERROR ${needs_64_bits})
 endif()
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)

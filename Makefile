@@ -14,11 +14,6 @@ GPU = $(or $(KILN_DEVICE),cuda:0)
 # The environment that `make test` creates; without it, whatever Python is installed.
 PYTHON ?= $(firstword $(wildcard .venv/bin/python) python3)
 
-# Where the 32-bit C library is not installed, CMake would say only that the compiler is broken.
-ifneq ($(findstring -m32,$(CC) $(CFLAGS) $(CMAKE_FLAGS)),)
-$(error Kiln needs a 64-bit build: GPU drivers have no 32-bit interface. Remove -m32)
-endif
-
 MAKEFLAGS += --no-print-directory
 BUILD_PATH = $(abspath $(BUILD))
 WITH_KILN = KILN_BUILD=$(BUILD_PATH) KILN_LIBRARY=$(BUILD_PATH)/libkiln.so PYTHONPATH=$(CURDIR)/python$${PYTHONPATH:+:$$PYTHONPATH}
