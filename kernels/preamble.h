@@ -4,8 +4,6 @@
 #ifdef __KILN__
 
 /* What the host's headers leave in quoted text. */
-#define __builtin_choose_expr(name, host_form, operands) name KILN_OPERANDS_OF_##operands
-#define KILN_OPERANDS_OF_kiln_unknown_(first, ...) (__VA_ARGS__)
 #define __printf_chk(level, ...) printf(__VA_ARGS__)
 #define __builtin_expect(value, expected) (value)
 #define __null NULL

@@ -73,7 +73,7 @@ static inline void *kiln_dynamic_shared(void) {
 }
 
 /* A builtin that takes any type is a macro, and also an enum constant of the same name. The host takes the
- * form that has the builtin's type; Kiln takes the name and the operands. */
+ * form that has the builtin's type; Kiln reads the name and the operands from the quoted expansion. */
 #define KILN_GENERIC_(name, host_form, ...) \
     __builtin_choose_expr(name, host_form, kiln_unknown_(0, __VA_ARGS__))
 /* clang-format off */

@@ -4,38 +4,11 @@
 #include "base/files.h"
 #include "base/heap.h"
 #include "compile/library.h"
+#include "kernel/quoted.h"
 
 #include <string.h>
 
 static table modules;
-
-/* ---- Quoted text ---- */
-
-#define EXPANSION_OF(macro) KILN_QUOTE_(macro)
-
-/* What the host's macros became when KILN_KERNELS quoted them. The last two are from C++'s `assert`. */
-static const struct {
-    const char *expansion, *meaning;
-} host_spellings[] = {{EXPANSION_OF(KILN_SHARED), "KILN_SHARED"},
-                      {EXPANSION_OF(KILN_UNROLL), "KILN_UNROLL"},
-                      {EXPANSION_OF(KILN_OUT_OF_LINE), "KILN_OUT_OF_LINE"},
-                      {"static_cast <bool>", "(bool)"},
-                      {"? void (0) :", "? (void)0 :"}};
-
-static void restore_quoted(text *out, const char *quoted) {
-    while (*quoted) {
-        size_t i = 0;
-        while (i < COUNT_OF(host_spellings) &&
-               strncmp(quoted, host_spellings[i].expansion, strlen(host_spellings[i].expansion)) != 0)
-            i++;
-        if (i == COUNT_OF(host_spellings)) {
-            append_bytes(out, quoted++, 1);
-        } else {
-            append(out, "%s", host_spellings[i].meaning);
-            quoted += strlen(host_spellings[i].expansion);
-        }
-    }
-}
 
 /* ---- Making modules ---- */
 
@@ -132,8 +105,7 @@ static kiln_status remake_module(const kiln_module *original, const kiln_module_
     TRY(require_pointer(original, "module"));
     TRY(require_pointer(original->text, "the module's text"));
     text source = {0};
-    restore_quoted(&source, original->text);
-    kiln_status status = text_status(&source);
+    kiln_status status = restore_quoted(original->text, &source);
     if (status == KILN_OK) status = make_module(text_string(&source), original->name, options, module);
     free_text(&source);
     return status;

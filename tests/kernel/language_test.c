@@ -18,7 +18,7 @@ KILN_KERNELS(demo,
         if (i >= n || i == 2) return;
         out[i][0] = kiln_subgroup_sum(a[i]);
         out[i][1] = (long)kiln_subgroup_min(a[i] + 0.5f);
-        out[i][2] = kiln_subgroup_max((long)a[i]);
+        out[i][2] = kiln_subgroup_max(kiln_shuffle_xor((long)a[i] + ')' - 41, 0));
         out[i][3] = kiln_subgroup_any(a[i] == 4) + 2 * kiln_subgroup_all(a[i] != 2) + 4 * kiln_subgroup_all(a[i]);
         pair own = {kiln_lane_id(), 1};
         out[i][4] = kiln_shuffle(own, 3).lane;
