@@ -89,7 +89,8 @@ static const char *name(archive *a, const char *value) {
 #define FLAG(a, field) KEEP(a, field, flag(a, field))
 /* Makes room for what is about to be read. */
 #define ROOM(a, field, count) \
-    KEEP(a, field, (a)->out ? (field) : arena_allocate((a)->memory, (size_t)(count), sizeof *(field)))
+    KEEP(a, field,            \
+         (a)->out ? (field) : arena_allocate((a)->memory, (size_t)(count), sizeof(__typeof__(*(field)))))
 #define LIST_ROOM(a, list)                      \
     do {                                        \
         COUNT(a, (list).count);                 \

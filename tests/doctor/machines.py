@@ -20,7 +20,7 @@ NODES = ("dev/nvidiactl", "dev/nvidia0", "dev/nvidia-uvm")
 CRASH, HANG = -1, -2
 
 
-def run(program, *words, environment, folder=None, address_limit=None):
+def run(program, *words, environment, folder=None, address_limit=None, user=None):
     def limit():
         resource.setrlimit(resource.RLIMIT_AS, (address_limit, address_limit))
 
@@ -28,6 +28,7 @@ def run(program, *words, environment, folder=None, address_limit=None):
         [BUILD / program, *words],
         env=environment,
         cwd=folder,
+        user=user,
         preexec_fn=limit if address_limit else None,
         capture_output=True,
         text=True,
@@ -61,7 +62,7 @@ class Machine:
         self.root = folder / "root"
         self.root.mkdir()
         self.path = []
-        self.address_limit = None
+        self.address_limit = self.user = None
         self.variables = {"PATH": os.environ["PATH"], "HOME": str(folder), "KILN_CC": "true"}
         self.set(TMPDIR=str(folder), ASAN_OPTIONS="protect_shadow_gap=0:exitcode=99")
         # This keeps out any toolkit that is really installed.
@@ -86,6 +87,17 @@ class Machine:
             raise unittest.SkipTest("AddressSanitizer cannot start under a limit on address space")
         self.address_limit = address_bytes
         return self
+
+    def give_up_root(self):
+        """Root may open anything, so its programs run as nobody."""
+        if os.geteuid() != 0:
+            return
+        self.folder.chmod(0o755)
+        self.user = 65534
+        try:
+            self.run("kiln", "--version")
+        except OSError as error:
+            raise unittest.SkipTest(f"the command cannot run as another user: {error}") from None
 
     def pci(self, slot=GPU, vendor="0x10de", kind="0x030200"):
         return self.write(f"{slot}/vendor", vendor + "\n").write(f"{slot}/class", kind + "\n")
@@ -151,7 +163,12 @@ class Machine:
     def run(self, program, *words):
         environment = {"LD_LIBRARY_PATH": ":".join(map(str, self.path)), **self.variables}
         return run(
-            program, *words, environment=environment, folder=self.folder, address_limit=self.address_limit
+            program,
+            *words,
+            environment=environment,
+            folder=self.folder,
+            address_limit=self.address_limit,
+            user=self.user,
         )
 
     def doctor(self, *words):

@@ -412,6 +412,15 @@ class Rules(MachineTest):
         self.assertEqual(note["id"], "library-missing")
         self.assertNotIn("cuBLAS", note["cause"])
 
+    def test_a_node_is_really_opened_and_its_group_looked_up(self):
+        node = self.machine.bare_metal(fails=100).root / "dev/nvidiactl"
+        self.machine.write("etc/group", f"other:x:999999:\nrender:x:{node.stat().st_gid}:\n")
+        node.chmod(0)
+        self.machine.give_up_root()
+        first = self.machine.findings()[0]
+        self.assertEqual(first["id"], "device-permission")
+        self.assertIn("mode 0000, group render", first["evidence"])
+
     def test_two_separate_faults_are_both_named(self):
         self.machine.bare_metal(fails=100).refuse("EACCES", *NODES).set(CUDA_VISIBLE_DEVICES="")
         self.assertEqual(
