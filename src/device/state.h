@@ -31,6 +31,7 @@ struct device {
     device_address fault_address;
     _Atomic(print_queue *) printed; /* NULL until a kernel that prints is launched. */
     device_address printed_address;
+    native_kernel trial_kernel;
     stream streams[MAX_STREAMS];
     atomic_int stream_count;
 

@@ -4,14 +4,9 @@
 
 enum { TRIAL_THREADS = 32, TRIAL_FACTOR = 40503 };
 
-typedef struct {
-    device *tried;
-    native_kernel loaded;
-} trial;
-
 /* answers[thread] = (thread + 1) * factor */
 static kiln_status load_trial(arena *memory, void *context) {
-    trial *t = context;
+    device *tried = context;
     ir_builder b = ir_begin_function(memory, "trial", true);
     ir_buffer *answers = ir_add_buffer(b.function, IR_SPACE_GLOBAL, "answers", 0);
     ir_value *factor = ir_add_parameter(b.function, IR_U32), *thread = ir_thread_query(&b, IR_LOCAL_ID, 0);
@@ -19,37 +14,36 @@ static kiln_status load_trial(arena *memory, void *context) {
     ir_store_one(&b, answers, thread, NULL, ir_binary(&b, IR_MULTIPLY, next, factor));
     ir_return(&b, 0, NULL);
     prepared_kernel prepared;
-    return load_source(t->tried, memory, b.function, &prepared, &t->loaded);
+    return load_source(tried, memory, b.function, &prepared, &tried->trial_kernel);
 }
 
-static kiln_status run_trial(const trial *t, device_address address) {
-    const back_end *driver = t->tried->driver;
-    native_stream on = t->tried->streams[0].native;
+static kiln_status run_trial(const device *tried, device_address address) {
+    const back_end *driver = tried->driver;
+    native_stream on = tried->streams[0].native;
     launch_extents extents = {{1, 1, 1}, {TRIAL_THREADS, 1, 1}, 0};
     uint64_t arguments[] = {address, TRIAL_FACTOR};
     uint32_t answers[TRIAL_THREADS] = {0};
     /* The memory may still hold the answers of an earlier process. */
     TRY(driver->copy(on, address, (uintptr_t)answers, sizeof answers, COPY_TO_DEVICE));
-    TRY(driver->launch(on, t->loaded, &extents, arguments, COUNT_OF(arguments)));
+    TRY(driver->launch(on, tried->trial_kernel, &extents, arguments, COUNT_OF(arguments)));
     TRY(driver->copy(on, (uintptr_t)answers, address, sizeof answers, COPY_TO_HOST));
     for (uint32_t i = 0; i < TRIAL_THREADS; i++)
         if (answers[i] != (i + 1) * TRIAL_FACTOR)
             return fail_as("wrong-result", KILN_ERROR_DEVICE,
-                           cause("%s ran a trial kernel and gave %u where %u is right", t->tried->name,
+                           cause("%s ran a trial kernel and gave %u where %u is right", tried->name,
                                  answers[i], (i + 1) * TRIAL_FACTOR),
                            "Update the GPU's driver, or set KILN_DEVICE=cpu.");
     return KILN_OK;
 }
 
 kiln_status try_device(device *tried) {
-    trial t = {tried, NULL};
     arena memory = {0};
-    kiln_status status = with_arena(&memory, load_trial, &t);
+    kiln_status status = tried->trial_kernel ? KILN_OK : with_arena(&memory, load_trial, tried);
     free_arena(&memory);
     TRY(status);
     device_address address;
     TRY(tried->driver->allocate(tried->native, TRIAL_THREADS * sizeof(uint32_t), &address));
-    status = run_trial(&t, address);
+    status = run_trial(tried, address);
     tried->driver->release(tried->native, address);
     return status;
 }
