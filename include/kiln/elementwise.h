@@ -26,7 +26,7 @@ KILN_API kiln_array *kiln_exp(kiln_arg x);
 KILN_API kiln_array *kiln_exp2(kiln_arg x);
 KILN_API kiln_array *kiln_expm1(kiln_arg x);
 KILN_API kiln_array *kiln_floor(kiln_arg x);
-KILN_API kiln_array *kiln_imag(kiln_arg x);
+KILN_API kiln_array *kiln_imag(kiln_arg x); /* A view, if x is a complex array. */
 KILN_API kiln_array *kiln_isfinite(kiln_arg x);
 KILN_API kiln_array *kiln_isinf(kiln_arg x);
 KILN_API kiln_array *kiln_isnan(kiln_arg x);
@@ -38,7 +38,7 @@ KILN_API kiln_array *kiln_log2(kiln_arg x);
 KILN_API kiln_array *kiln_logical_not(kiln_arg x);
 KILN_API kiln_array *kiln_negative(kiln_arg x);
 KILN_API kiln_array *kiln_positive(kiln_arg x);
-KILN_API kiln_array *kiln_real(kiln_arg x);
+KILN_API kiln_array *kiln_real(kiln_arg x); /* A view, if x is an array. */
 KILN_API kiln_array *kiln_reciprocal(kiln_arg x);
 KILN_API kiln_array *kiln_round(kiln_arg x);
 KILN_API kiln_array *kiln_rsqrt(kiln_arg x);

@@ -150,9 +150,19 @@ class Array:
     def real(self) -> Array:
         return adopted(b"real", self)
 
+    @real.setter
+    def real(self, value: object) -> None:
+        self.real[...] = value
+
     @property
     def imag(self) -> Array:
         return adopted(b"imag", self)
+
+    @imag.setter
+    def imag(self, value: object) -> None:
+        if self.dtype.kind != "c":
+            raise TypeError(f"an array of {self.dtype} has no imaginary part to set\nConvert it with astype.")
+        self.imag[...] = value
 
     # ---- Operators ----
 

@@ -137,7 +137,7 @@ const array_view *open_array(kiln_array *a) {
 }
 
 node *read_layout(const array_view *opened, const layout *picked) {
-    return opened ? node_view(reinterpret(keep_for_call(opened->of->value), dtype_of_view(opened)), picked)
+    return opened ? reinterpreted_view(keep_for_call(opened->of->value), dtype_of_view(opened), picked)
                   : NULL;
 }
 

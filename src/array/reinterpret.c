@@ -4,6 +4,7 @@
 
 #include "array/arguments.h"
 #include "array/formulas.h"
+#include "kiln/elementwise.h"
 #include "kiln/views.h"
 
 static size_t part_bytes(kiln_dtype dtype) { return kiln_dtype_size(real_dtype(dtype)); }
@@ -55,6 +56,25 @@ node *reinterpret(node *x, kiln_dtype dtype) {
     return can_retype(x, dtype) ? node_retyped(x, dtype) : from_words(as_words(x), dtype);
 }
 
+/* Turns a layout over parts into one over their complex numbers, if it picks the same part of each. */
+static bool to_whole_numbers(layout *view) {
+    for (int axis = 0; axis < view->shape.rank; axis++) {
+        if (view->strides[axis] % 2 != 0 && view->shape.extents[axis] > 1) return false;
+        view->strides[axis] /= 2;
+    }
+    view->offset /= 2;
+    return true;
+}
+
+/* A part is read from its complex number, so that one load or computation serves both parts. */
+node *reinterpreted_view(node *x, kiln_dtype dtype, const layout *view) {
+    if (x && x->dtype != dtype && real_dtype(x->dtype) == dtype) {
+        layout whole = *view;
+        if (to_whole_numbers(&whole)) return node_part(node_view(x, &whole), view->offset % 2 != 0);
+    }
+    return node_view(reinterpret(x, dtype), view);
+}
+
 static kiln_status refuse_view(const array_view *opened, kiln_dtype dtype, const char *reason,
                                const char *advice) {
     return refuse(KILN_ERROR_SHAPE,
@@ -100,4 +120,29 @@ kiln_array *kiln_view(kiln_array *x, kiln_dtype dtype) {
     array_view retyped = *opened;
     retyped.retyped = dtype;
     return publish_view(retype_layout(opened, dtype, &retyped.view) == KILN_OK ? &retyped : NULL);
+}
+
+static kiln_array *publish_part(const array_view *opened, int part) {
+    array_view parts = *opened;
+    parts.retyped = real_dtype(dtype_of_view(opened));
+    parts.view.offset = 2 * parts.view.offset + part;
+    for (int axis = 0; axis < parts.view.shape.rank; axis++)
+        if (parts.view.shape.extents[axis] > 1) parts.view.strides[axis] *= 2;
+    return publish_view(&parts);
+}
+
+kiln_array *(kiln_real)(kiln_arg x) {
+    PUBLIC_CALL;
+    if (x.kind != KILN_ARG_ARRAY) return publish(real_part(read_operand(x, KILN_DEFAULT_DTYPE)));
+    const array_view *opened = open_array(x.as.array);
+    return opened && is_kind(dtype_of_view(opened), KIND_COMPLEX) ? publish_part(opened, 0)
+                                                                  : publish_view(opened);
+}
+
+kiln_array *(kiln_imag)(kiln_arg x) {
+    PUBLIC_CALL;
+    const array_view *opened = x.kind == KILN_ARG_ARRAY ? open_array(x.as.array) : NULL;
+    if (opened && is_kind(dtype_of_view(opened), KIND_COMPLEX)) return publish_part(opened, 1);
+    node *value = read_operand(x, KILN_DEFAULT_DTYPE);
+    return publish(value ? imaginary_part(value) : NULL);
 }

@@ -6,5 +6,7 @@
 
 /* `x` if it has that type. Otherwise as many elements as its bytes hold, in row-major order. */
 node *reinterpret(node *x, kiln_dtype dtype);
+/* What a layout over those elements picks. */
+node *reinterpreted_view(node *x, kiln_dtype dtype, const layout *view);
 
 #endif

@@ -100,6 +100,44 @@ def test_methods_that_write_do_so_in_place(xp):
     assert x.tolist() == [[1, 2, 3], [4, 4, 6]]
 
 
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "z.real[1] = 9",
+        "z.imag[z.real > 2] = 0",
+        "z.T[::-1].imag += z.real.T",
+        "z.real = z.imag[::-1]",
+        "z[1, 1, ...].imag = 7",
+        "z[:0].imag = 7",
+        "part = z[:, 1:].imag; z *= 2; z.real[:, 1:] = part",
+        "z.real.real[0, [2, 0]] = [5, 6]",
+        "z.real[...] = z.view(z.real.dtype)[:, 1:4]",
+        "z.imag = z.imag.reshape(-1)[::-1].reshape(2, 3)",
+    ],
+)
+def test_the_parts_of_a_complex_array_are_views(xp, statement, dtype):
+    host = (np.arange(6).reshape(2, 3) * (1 + 10j)).astype(dtype)
+    stored, pending = xp.asarray(host), xp.asarray(host - 1) + 1
+    for z in (host, stored, pending):
+        exec(statement, {"z": z})  # noqa: S102
+    assert_same(stored, host)
+    assert_same(pending, host)
+
+
+def test_a_part_of_a_complex_array_is_shared_without_a_copy():
+    z = kiln_array.asarray([1 + 2j, 3 + 4j], device="cpu")
+    shared = np.from_dlpack(z.imag)
+    z *= 2
+    kiln_array.synchronize()
+    assert shared.tolist() == [4, 8]
+
+
+def test_a_real_array_has_no_imaginary_part_to_set(xp):
+    with pytest.raises(TypeError, match="float64 has no imaginary part"):
+        xp.ones(2).imag = 1
+
+
 def test_an_element_is_a_copy_and_a_row_is_a_view(xp):
     x = xp.asarray([[1, 2], [3, 4]])
     x[0, 0], x[0, 1] = x[0, 1], x[0, 0]
