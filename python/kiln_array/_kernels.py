@@ -77,7 +77,7 @@ def _saturated(number: int) -> int:
 def _handle_of(x: _array.Array) -> int:
     if not isinstance(x, _array.Array):
         raise TypeError(f"expected a Kiln array, not {type(x).__name__}\nConvert it with asarray.")
-    return _values.UNSIGNED_ARG.unpack(x._arg)[2]
+    return x._handle
 
 
 class KernelFunction:

@@ -58,7 +58,7 @@ void drain_print_queue(device *owner) {
     for (uint64_t at = 0; at < used && queue->words[at] && queue->words[at] <= used - at;
          at += queue->words[at])
         print_entry(&queue->words[at + 1], &queue->words[at + queue->words[at]]);
-    fflush(stdout);
+    (void)fflush(stdout); /* A failure stays in the stream, for the program to find as for its own output. */
     if (queue->claimed > used)
         log_message(KILN_LOG_WARNING,
                     "kernels on %s printed %" PRIu64

@@ -174,7 +174,7 @@ TEST(guards_and_loop_bounds_prove_checks_and_keep_indices_in_32_bits) {
     EXPECT_THAT(loops.checks == 0 && loops.wide_operations == 0, "%d checks and %d wide operations",
                 loops.checks, loops.wide_operations);
     EXPECT(measure("gather", KILN_GRID(99), &target).checks == 1);
-    EXPECT(measure("product", kiln_grouped(KILN_GRID(99, 99), KILN_GRID(TILE, 2 * TILE)), &target).checks >
+    EXPECT(measure("product", kiln_grouped(KILN_GRID(99, 99), KILN_GRID(TILE, 2L * TILE)), &target).checks >
            0);
 }
 

@@ -90,13 +90,13 @@ TEST_ON_EVERY_DEVICE(a_group_sums_its_subgroups_through_dynamic_shared_memory) {
     kiln_array *out = kiln_zeros(KILN_SHAPE(2), KILN_I32);
     kiln_grid grid = kiln_with_shared(kiln_grouped(KILN_GRID(200), KILN_GRID(128)), 4 * sizeof(int));
     EXPECT_OK(kiln_launch(demo, "total", grid, stored_pattern(KILN_SHAPE(200), KILN_I32), out));
-    EXPECT_VALUES(out, 199 * 200 / 2, 5);
+    EXPECT_VALUES(out, 199 * 100, 5);
 }
 
 /* Gives how many bytes the launch and the wait wrote, of which `start` has the first. */
 static long capture(const char *name, kiln_grid grid, size_t count, const kiln_arg *args, char start[64]) {
     FILE *file = tmpfile();
-    fflush(stdout);
+    (void)fflush(stdout);
     int saved = dup(STDOUT_FILENO);
     if (!file || saved < 0 || dup2(fileno(file), STDOUT_FILENO) < 0) abort();
     bool ran = kiln_launch_n(demo, name, grid, count, args) == KILN_OK && kiln_synchronize() == KILN_OK;
@@ -105,7 +105,7 @@ static long capture(const char *name, kiln_grid grid, size_t count, const kiln_a
     long length = lseek(fileno(file), 0, SEEK_END);
     rewind(file);
     start[fread(start, 1, 63, file)] = '\0';
-    fclose(file);
+    (void)fclose(file);
     return ran ? length : -1;
 }
 
