@@ -147,11 +147,13 @@ def test_random_index_arithmetic_agrees_with_the_host_compiler(xp, tmp_path):
     for seed, body in enumerate(bodies):
         kernels = xp.Kernels(
             f"#define AT(i) a[i]\nlong f{signature} {{ {body} }}\n"
-            "void run(long n, const int a[n], long given, long out[32]) {"
+            "void run(long n, const int a[n], long given, long out[32], const float *ballast) {"
             "    out[kiln_global_id(0)] = f(n, a, given, kiln_global_id(0)); }"
         )
         out, given = kiln_array.zeros(32, dtype=kiln_array.int64), (5, -4, 2**32 + 1)[seed % 3]
-        kernels.run(32, kiln_array.asarray(values), given, out, group=16)
+        # A long array puts the launch in its form with 64-bit indices.
+        ballast = xp.broadcast_to(xp.ones(1, dtype=xp.float32), (2**31 if seed % 4 == 0 else 1,))
+        kernels.run(32, kiln_array.asarray(values), given, out, ballast, group=16)
         with contextlib.suppress(IndexError):
             kiln_array.synchronize()
         function = host[f"f{seed}"]
