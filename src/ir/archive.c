@@ -107,6 +107,7 @@ static ir_value *whole_value(archive *a, ir_value *value) {
     COUNT(a, value->id);
     COUNT(a, value->slot);
     NUMBER(a, value->bits, INT64_MIN, INT64_MAX);
+    NUMBER(a, value->limit, INT64_MIN, INT64_MAX);
     return value;
 }
 
@@ -263,6 +264,9 @@ static void visit_properties(archive *a, ir_function *function) {
     FLAG(a, function->code.fast_math);
     FLAG(a, function->code.line_info);
     COUNT(a, function->code.max_registers);
+    COUNT(a, function->grid_rank);
+    NUMBER(a, function->grid_limit, 0, INT32_MAX);
+    FLAG(a, function->is_part_of_grid);
     COUNT(a, function->slot_count);
     COUNT(a, function->value_count);
 }

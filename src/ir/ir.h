@@ -1,5 +1,6 @@
 /* The intermediate representation: typed SSA over scalars, with structured control flow.
- * A function and all that it points to, callees aside, live in one arena. */
+ * A function and all that it points to, callees aside, live in one arena. A field that changes the code
+ * belongs in fingerprint.c and archive.c too. */
 #ifndef KILN_IR_IR_H
 #define KILN_IR_IR_H
 

@@ -30,6 +30,16 @@ IR_TEST(tables_callees_and_positions_come_back) {
     expect_round_trip(sine);
 }
 
+IR_TEST(options_and_known_limits_come_back) {
+    ir_function *kernel = build_random_kernel(test_memory, 0);
+    kernel->code = (ir_code_options){true, true, 64};
+    kernel->grid_rank = 2;
+    kernel->grid_limit = INT32_MAX;
+    kernel->is_part_of_grid = true;
+    kernel->parameters.items[0]->limit = INT64_MAX;
+    expect_round_trip(kernel);
+}
+
 IR_TEST(a_value_of_another_function_is_refused_again_when_it_comes_back) {
     ir_builder other = ir_begin_function(test_memory, "other", true);
     ir_builder b = ir_begin_function(test_memory, "thief", true);
