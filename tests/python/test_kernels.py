@@ -118,8 +118,16 @@ class RandomIndexing:
         kind = self.pick("long", "long", "int")
         return f"for ({kind} {name} = {start}; {name} {test} {end}; {name} {sign}= {step}) {body}"
 
+    def guarded_read(self):
+        """Its guard is just enough, or just too little."""
+        name, (low, high, shift) = self.pick("id", self.names[-1]), (self.pick(-1, 0, 0, 1) for _ in "abc")
+        guard = f"{name} {self.pick('>', '>=')} {low} && {name} {self.pick('<', '<=')} n + {high}"
+        return f"if ({guard}) total = total * 3 + AT({name} + {shift});"
+
     def statement(self, depth):
-        kind = self.pick("read", "read", "sum", "leave", *(["if", "loop", "loop"] if depth else []))
+        kind = self.pick("read", "near", "near", "sum", "leave", *(["if", "loop", "loop"] if depth else []))
+        if kind == "near":
+            return self.guarded_read()
         if kind == "loop":
             return self.loop(depth - 1)
         if kind == "if":
@@ -144,6 +152,7 @@ def test_random_index_arithmetic_agrees_with_the_host_compiler(xp, tmp_path):
     flags = ["-w", "-fwrapv", "-shared", "-fPIC"]
     subprocess.run([compiler, *flags, "host.c", "-o", "host.so"], cwd=tmp_path, check=True)
     host, values = ctypes.CDLL(str(tmp_path / "host.so")), np.arange(-3, 20, dtype=np.int32)
+    amid_others = xp.asarray(np.pad(values, 4, constant_values=99))[4:-4]
     for seed, body in enumerate(bodies):
         kernels = xp.Kernels(
             f"#define AT(i) a[i]\nlong f{signature} {{ {body} }}\n"
@@ -153,7 +162,7 @@ def test_random_index_arithmetic_agrees_with_the_host_compiler(xp, tmp_path):
         out, given = kiln_array.zeros(32, dtype=kiln_array.int64), (5, -4, 2**32 + 1)[seed % 3]
         # A long array puts the launch in its form with 64-bit indices.
         ballast = xp.broadcast_to(xp.ones(1, dtype=xp.float32), (2**31 if seed % 4 == 0 else 1,))
-        kernels.run(32, kiln_array.asarray(values), given, out, ballast, group=16)
+        kernels.run(32, amid_others, given, out, ballast, group=16)
         with contextlib.suppress(IndexError):
             kiln_array.synchronize()
         function = host[f"f{seed}"]
