@@ -2,6 +2,7 @@
 #include "schedule/evaluate.h"
 #include "schedule/request.h"
 
+#include "base/settings.h"
 #include "kiln/arrays.h"
 
 #include <inttypes.h>
@@ -27,8 +28,9 @@ static void describe_place(const explanation *of, argument used) {
 }
 
 static void describe_launch(const explanation *of, const launch *step, int number) {
-    append(of->out, "kernel %d: %s, %" PRIu32 " groups of %" PRIu32 " threads\n", number,
-           step->function->name, step->extents.groups[0], step->extents.group_size[0]);
+    append(of->out, "kernel %d: %s, %" PRIu32 " group%s of %" PRIu32 " threads\n", number,
+           step->function->name, step->extents.groups[0], step->extents.groups[0] == 1 ? "" : "s",
+           step->extents.group_size[0]);
     for (argument_kind kind = ARGUMENT_READS; kind <= ARGUMENT_WRITES; kind++)
         for (int i = 0; i < step->arguments.count; i++)
             if (step->arguments.items[i].kind == kind) describe_place(of, step->arguments.items[i]);
@@ -89,7 +91,8 @@ static kiln_status choose_form(const char *name, output_form *form) {
 static kiln_status choose_abilities(const device *owner, output_form form, const char *target,
                                     device_abilities *abilities) {
     *abilities = *abilities_of(owner);
-    if (!target && form == FORM_PTX && abilities->target.language != TARGET_PTX) target = "sm_90";
+    if (!target && form == FORM_PTX && abilities->target.language != TARGET_PTX)
+        target = setting("KILN_TARGET") ? setting("KILN_TARGET") : "sm_90";
     if (target) TRY(abilities_of_target(target, abilities));
     if (form != FORM_PTX || abilities->target.language == TARGET_PTX) return KILN_OK;
     return refuse(KILN_ERROR_VALUE, cause("target \"%s\" does not run PTX", abilities->target.name),

@@ -44,6 +44,11 @@ def test_code_for_a_target_needs_no_gpu_and_opens_none(host):
     assert "libcuda" not in done.stderr
 
 
+def test_the_target_setting_chooses_the_tier_to_emit(host):
+    host.environment["KILN_TARGET"] = "sm_60"
+    assert ".target sm_60" in host.output("eval", "sin(arange(4.0))", "--emit", "ptx")
+
+
 @pytest.mark.parametrize("form", ["plan", "ir"])
 def test_emitting_runs_nothing(kiln, form):
     done = kiln.run("eval", "sin(arange(100.0))", "--emit", form, "--stats")
