@@ -58,8 +58,10 @@ kiln_status find_kernel(device *owner, const ir_function *source, kernel **found
 kiln_status measure_kernel(const kernel *code, uint32_t shared_bytes, kernel_demands *demands);
 /* Fills an empty text with the machine code, on a device whose target is not the interpreter. */
 kiln_status disassemble_kernel(device *owner, const prepared_kernel *code, text *out);
-/* For kernels that print. The next wait writes what they leave there to standard output. */
-kiln_status find_print_queue(device *owner, device_address *address);
+/* Kernels that print are launched between these two, so that no other thread drains their queue meanwhile.
+ * The next wait writes what they leave there to standard output. */
+kiln_status begin_printing(device *owner, device_address *address);
+void end_printing(device *owner);
 
 typedef struct {
     buffer *used;

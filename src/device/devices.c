@@ -118,6 +118,7 @@ kiln_status open_listed_device(device *listed) {
     TRY(check_not_forked(listed));
     if (listed->stage == DEVICE_LISTED) {
         start_lock(&listed->compile_lock);
+        start_lock(&listed->print_lock);
         start_lock(&listed->lock);
         listed->stage = DEVICE_LOCKS_STARTED;
     }

@@ -7,17 +7,19 @@
 #include <stdio.h>
 #include <string.h>
 
-kiln_status find_print_queue(device *owner, device_address *address) {
-    take_lock(&owner->lock);
+kiln_status begin_printing(device *owner, device_address *address) {
+    take_lock(&owner->print_lock);
     void *queue = owner->printed;
     kiln_status status = queue ? KILN_OK
                                : owner->driver->allocate_mapped(owner->native, sizeof(print_queue), &queue,
                                                                 &owner->printed_address);
     if (status == KILN_OK) owner->printed = queue;
     *address = owner->printed_address;
-    drop_lock(&owner->lock);
+    if (status != KILN_OK) end_printing(owner);
     return status;
 }
+
+void end_printing(device *owner) { drop_lock(&owner->print_lock); }
 
 /* Gives the rest of the format, or NULL if a kernel has overwritten it. */
 static const char *print_conversion(const char *start, uint64_t word) {

@@ -36,6 +36,7 @@ struct device {
     atomic_int stream_count;
 
     lasting_lock compile_lock; /* Lets each kernel be compiled once, without holding up the rest. */
+    lasting_lock print_lock;   /* Keeps a printing kernel from starting while the queue is drained. */
     lasting_lock lock;         /* Guards what follows, and the streams of buffers. */
     pool memory;
     table kernels;
@@ -101,7 +102,7 @@ static inline bool has_printed(const device *asked) {
     const volatile print_queue *queue = asked->printed;
     return queue && queue->claimed;
 }
-/* Call it with the device's lock held, once its streams are idle. */
+/* Call it with `print_lock` held, once the device's streams are idle. */
 void drain_print_queue(device *owner);
 
 /* ---- trial.c ---- */

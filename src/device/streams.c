@@ -95,12 +95,14 @@ static kiln_status take_failure(device *on, kiln_status waited) {
 
 kiln_status end_wait(stream *on, kiln_status waited) {
     device *owner = on->owner;
-    if (!owner->fault->claimed && !owner->has_deferred && !has_printed(owner)) return waited;
-    take_lock(&owner->lock);
     if (has_printed(owner)) {
+        take_lock(&owner->print_lock);
         let_record_settle(owner);
         drain_print_queue(owner);
+        drop_lock(&owner->print_lock);
     }
+    if (!owner->fault->claimed && !owner->has_deferred) return waited;
+    take_lock(&owner->lock);
     kiln_status status = take_failure(owner, waited);
     drop_lock(&owner->lock);
     return status;

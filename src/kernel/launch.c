@@ -153,10 +153,12 @@ static kiln_status launch(kiln_module *module, const char *name, const kiln_grid
     TRY(store_arrays(&bound, launched->dense_arrays));
     fit_form(launched, &bound, &form);
     TRY(find_form(launched, bound.owner, &form, &part.loaded));
-    if (launched->prints) TRY(find_print_queue(bound.owner, &part.print_queue));
-    do TRY(start_part(&part));
-    while (next_part(&part));
-    return write_back_copies(&bound);
+    if (launched->prints) TRY(begin_printing(bound.owner, &part.print_queue));
+    kiln_status status;
+    do status = start_part(&part);
+    while (status == KILN_OK && next_part(&part));
+    if (launched->prints) end_printing(bound.owner);
+    return status == KILN_OK ? write_back_copies(&bound) : status;
 }
 
 /* The launch is a call of its own, so that the old values are gone before what is stale is weighed. */

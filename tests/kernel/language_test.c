@@ -5,6 +5,7 @@
 #include <complex.h>
 #include <float.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -93,13 +94,43 @@ TEST_ON_EVERY_DEVICE(a_group_sums_its_subgroups_through_dynamic_shared_memory) {
     EXPECT_VALUES(out, 199 * 100, 5);
 }
 
+typedef struct {
+    const char *name;
+    kiln_grid grid;
+    size_t count;
+    const kiln_arg *args;
+    int repeats, threads;
+} printing;
+
+static void *launch_and_wait(void *context) {
+    const printing *work = context;
+    bool ran = kiln_set_device(test_device()) == KILN_OK;
+    for (int i = 0; ran && i < work->repeats; i++)
+        ran = kiln_launch_n(demo, work->name, work->grid, work->count, work->args) == KILN_OK &&
+              kiln_synchronize() == KILN_OK;
+    return ran ? context : NULL;
+}
+
+static bool run_threads(printing *work) {
+    pthread_t threads[4];
+    bool ran = true;
+    for (int i = 0; i < work->threads; i++)
+        if (pthread_create(&threads[i], NULL, launch_and_wait, work) != 0) abort();
+    for (int i = 0; i < work->threads; i++) {
+        void *result = NULL;
+        pthread_join(threads[i], &result);
+        ran &= result != NULL;
+    }
+    return ran;
+}
+
 /* Gives how many bytes the launch and the wait wrote, of which `start` has the first. */
-static long capture(const char *name, kiln_grid grid, size_t count, const kiln_arg *args, char start[64]) {
+static long capture(printing work, char start[64]) {
     FILE *file = tmpfile();
     (void)fflush(stdout);
     int saved = dup(STDOUT_FILENO);
     if (!file || saved < 0 || dup2(fileno(file), STDOUT_FILENO) < 0) abort();
-    bool ran = kiln_launch_n(demo, name, grid, count, args) == KILN_OK && kiln_synchronize() == KILN_OK;
+    bool ran = run_threads(&work);
     dup2(saved, STDOUT_FILENO);
     close(saved);
     long length = lseek(fileno(file), 0, SEEK_END);
@@ -117,12 +148,13 @@ TEST_ON_EVERY_DEVICE(printf_is_written_at_the_next_wait_and_an_overflow_is_repor
     char printed[64];
     int warnings = 0;
     kiln_set_log_callback(count_message, &warnings);
-    long length = capture("chatter", KILN_GRID(180000), 0, NULL, printed);
+    long length = capture((printing){"chatter", KILN_GRID(180000), 0, NULL, 1, 1}, printed);
     kiln_set_log_callback(NULL, NULL);
     EXPECT(length > 1000000 && warnings == 1);
-    capture("report", KILN_GRID(2), 2, (kiln_arg[]){kiln_real_arg(2.5), kiln_integer_arg(-(1L << 40))},
-            printed);
+    kiln_arg numbers[] = {kiln_real_arg(2.5), kiln_integer_arg(-(1L << 40))};
+    length = capture((printing){"report", KILN_GRID(2), 2, numbers, 1, 1}, printed);
     EXPECT_THAT(!strcmp(printed, "   a%|-07|1|-1099511627776|0xff|k|2.50|100%\n"), "%s", printed);
+    EXPECT(capture((printing){"report", KILN_GRID(2), 2, numbers, 300, 4}, printed) == 1200 * length);
 }
 
 TEST_ON_EVERY_DEVICE(draws_have_their_distributions_and_follow_the_seed) {
