@@ -184,6 +184,12 @@ static expression integer_arithmetic(generator *g, expression a, expression b) {
     return binary(g, a.text, op, b.text, type);
 }
 
+/* clang 14 makes an integer complex, where C makes it real, and so gets other zeros and infinities. */
+expression as_operand(generator *g, expression value, const c_type *common) {
+    if (common->kind != COMPLEX || !is_integer(value.type)) return value;
+    return cast(g, value, &scalars[common->bits == 64 ? DOUBLE : FLOAT]);
+}
+
 static expression arithmetic(generator *g, int depth) {
     expression a = random_expression(g, depth), b = random_expression(g, depth);
     const c_type *type = common_type(a.type, b.type);
@@ -193,7 +199,7 @@ static expression arithmetic(generator *g, int depth) {
         a.text = FORMAT(g, "tame%s(%s)", suffix(a.type), a.text);
         b.text = FORMAT(g, "tame%s(%s)", suffix(b.type), b.text);
     }
-    return binary(g, a.text, op, b.text, type);
+    return binary(g, as_operand(g, a, type).text, op, as_operand(g, b, type).text, type);
 }
 
 static expression shift(generator *g, int depth) {

@@ -74,6 +74,8 @@ const char *random_initialiser(generator *g, const c_type *type, int depth, bool
 /* A variable or a part of one: of this type, or any scalar for NULL. Its text is NULL if there is none. */
 expression random_place(generator *g, const c_type *type, bool is_writable, int depth);
 const char *random_call(generator *g, const helper *called, int depth);
+/* For arithmetic in the type `common`. */
+expression as_operand(generator *g, expression value, const c_type *common);
 /* The integer, brought to a magnitude of at most 2^bits. */
 const char *narrowed(generator *g, expression integer, int bits);
 

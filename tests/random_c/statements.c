@@ -75,7 +75,7 @@ static const char *random_update(generator *g, expression place) {
         return one_in(g, 2) ? FORMAT(g, "%s%s", op, place.text) : FORMAT(g, "%s%s", place.text, op);
     }
     if (!is_integer(type)) {
-        expression operand = random_expression(g, EXPRESSION_DEPTH);
+        expression operand = as_operand(g, random_expression(g, EXPRESSION_DEPTH), type);
         bool is_real = common_type(type, operand.type)->kind == REAL;
         return FORMAT(g, "%s %s= %s", place.text,
                       is_real ? ONE_OF(g, "+", "-", "*", "/") : ONE_OF(g, "+", "-"), operand.text);
