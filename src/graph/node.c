@@ -158,6 +158,7 @@ node *new_node(node_kind kind, kiln_dtype dtype, const kiln_shape *shape, int co
     made->size = shape_size(shape);
     made->references = made->holders = 0;
     made->weight = is_pending(made);
+    made->routine_count = kind == NODE_ROUTINE;
     made->was_computed = made->reads_shared = false;
     made->first_user = NULL;
     made->walk = 0;
@@ -170,6 +171,7 @@ node *new_node(node_kind kind, kiln_dtype dtype, const kiln_shape *shape, int co
     for (int i = 0; i < count; i++) {
         connect(&made->edges[i], made, operands[i]);
         made->weight = (int)smaller(made->weight + operands[i]->weight, HEAVIEST);
+        made->routine_count = (int)smaller(made->routine_count + operands[i]->routine_count, HEAVIEST);
         made->reads_shared |= reads_shared(operands[i]);
     }
     return made;
@@ -236,7 +238,7 @@ void store_node(node *value, storage *in, const layout *where) {
     value->kind = NODE_STORED;
     value->owner = in->owner;
     value->layout = *where;
-    value->weight = 0;
+    value->weight = value->routine_count = 0;
     join_storage(value, in);
     free_nodes(dead);
 }

@@ -67,6 +67,7 @@ struct node {
     int references;
     int holders;       /* References through which a later call may read it: those of cells. */
     int weight;        /* At least the number of pending nodes that it depends on, itself included. */
+    int routine_count; /* Likewise, of those that are routines. */
     bool was_computed; /* A kernel has already computed it on the way to something else. */
     bool reads_shared; /* It was made from a storage that has sharers. */
     edge *first_user;

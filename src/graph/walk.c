@@ -32,11 +32,17 @@ kiln_status list_graph(size_t count, node *const *roots, node_list *ordered) {
     return KILN_OK;
 }
 
-void weigh_exactly(node *value) {
+int64_t weigh_exactly(node *value) {
     uint64_t walk = begin_walk();
     node *stack = NULL;
-    int weight = 0;
+    int64_t routine_bytes = 0;
+    value->weight = value->routine_count = 0;
     enter(value, walk, &stack);
-    for (node *finished; (finished = leave_next(walk, &stack));) weight += is_pending(finished);
-    value->weight = weight;
+    for (node *finished; (finished = leave_next(walk, &stack));) {
+        value->weight += is_pending(finished);
+        if (finished->kind != NODE_ROUTINE) continue;
+        value->routine_count++;
+        routine_bytes = smaller(routine_bytes + node_bytes(finished), INT64_MAX / 2);
+    }
+    return routine_bytes;
 }

@@ -11,7 +11,8 @@ typedef LIST(node *) node_list;
  * sets each node's `number` to its place. It does not look behind an empty array. */
 kiln_status list_graph(size_t count, node *const *roots, node_list *ordered);
 
-/* Lowers the node's weight to the exact number of pending nodes that it depends on. */
-void weigh_exactly(node *value);
+/* Lowers the node's `weight` and `routine_count` to the exact numbers, and gives the bytes of those routines.
+ */
+int64_t weigh_exactly(node *value);
 
 #endif

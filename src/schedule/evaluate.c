@@ -55,8 +55,12 @@ node *evaluate_densely(node *x) {
     return x && evaluate(1, &x) == KILN_OK ? x : NULL;
 }
 
-/* The weight counts a shared node once for each path to it, so it is only a reason to count properly. */
+/* The weight counts a shared node once for each path to it, so it is only a reason to count properly.
+ * A routine's result is always stored, so a kernel that combines many would have them all in memory at once.
+ * Storing their combination instead is a gain unless it is larger than they are. */
 kiln_status cut_if_too_large(node *value) {
-    if (value->weight > LARGEST_GRAPH) weigh_exactly(value);
-    return value->weight > LARGEST_GRAPH ? evaluate(1, &value) : KILN_OK;
+    if (value->weight <= LARGEST_GRAPH && value->routine_count <= MOST_ROUTINES) return KILN_OK;
+    int64_t routine_bytes = weigh_exactly(value);
+    bool hoards = value->routine_count > MOST_ROUTINES && node_bytes(value) <= routine_bytes;
+    return value->weight > LARGEST_GRAPH || hoards ? evaluate(1, &value) : KILN_OK;
 }

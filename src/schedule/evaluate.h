@@ -4,8 +4,8 @@
 
 #include "graph/node.h"
 
-/* A graph with more pending nodes than this is evaluated when it is handed to the user. */
-enum { LARGEST_GRAPH = 512 };
+/* A graph with more pending nodes or routines than this is evaluated when it is handed to the user. */
+enum { LARGEST_GRAPH = 512, MOST_ROUTINES = 8 };
 
 /* Starts the work that makes each pending root a dense stored node. Roots must have devices. */
 kiln_status evaluate(size_t count, node *const *roots);

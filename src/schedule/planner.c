@@ -5,6 +5,7 @@
 
 #include "schedule/bind.h"
 #include "schedule/emit.h"
+#include "schedule/evaluate.h"
 #include "schedule/expand.h"
 #include "schedule/mapping.h"
 #include "schedule/naming.h"
@@ -78,11 +79,15 @@ static bool awaits_kernel(const planner *plan, int number) {
     return plan->decisions[number].is_stored && plan->decisions[number].placed_in < 0;
 }
 
-/* Outputs of one shape share a kernel, and with it their loads and whatever else they have in common. */
+/* Outputs of one shape share a kernel, and with it their loads and whatever else they have in common.
+ * The search ends after a few routines, whose results would all have to wait in memory for that kernel. */
 static void add_siblings(expansion *grown) {
     const planner *plan = grown->plan;
+    int routines = 0;
     for (int number = grown->seed - 1; number >= 0 && grown->visit_count < plan->visit_budget; number--) {
         node *sibling = node_at(plan, number);
+        routines += sibling->kind == NODE_ROUTINE;
+        if (routines > MOST_ROUTINES) return;
         if (awaits_kernel(plan, number) && grown->seed < plan->decisions[number].latest_seed &&
             has_output_shape(grown, sibling))
             expand_output(grown, sibling);

@@ -162,3 +162,17 @@ TEST_ON_EVERY_DEVICE(a_long_chain_through_reductions_costs_a_few_kernels_for_eac
     EXPECT(fabs(kiln_item(kiln_sum(u, KILN_ALL_AXES)) - 20) < 1e-4);
     EXPECT_THAT(GROWTH(before, compilations) <= 20, "%d kernels", (int)GROWTH(before, compilations));
 }
+
+TEST_ON_EVERY_DEVICE(a_sum_of_many_scans_does_not_hold_them_all_at_once) {
+    KILN_SCOPE;
+    kiln_array *x = kiln_slice(long_vector(), ":1000"), *total = x;
+    kiln_stats before = start_counting();
+    for (int k = 1; k <= 40; k++) {
+        kiln_array *scan = kiln_cumulative_sum(kiln_mul(x, k), 0), *old = total;
+        total = kiln_add(scan, old);
+        kiln_free(scan);
+        if (old != x) kiln_free(old);
+    }
+    EXPECT_VALUES(kiln_slice(total, ":3"), 0, 1 + 820, 2 + 3 * 820);
+    EXPECT_THAT(peak_growth(before) <= 14 * 4000L, "%d bytes", (int)peak_growth(before));
+}

@@ -294,6 +294,16 @@ def test_arrays_evaluated_together_share_a_launch(xp):
     assert xp.stats()["launches"] == before + 2
 
 
+def test_results_of_many_scans_evaluated_together_do_not_hold_them_all(xp):
+    x = xp.asarray(np.ones(1000))
+    xp.reset_peak_bytes()
+    before = xp.stats()["peak_bytes"]
+    ends = [xp.cumsum(x * k)[-1] for k in range(40)]
+    xp.eval(*ends)
+    assert xp.stats()["peak_bytes"] - before < 14 * x.nbytes
+    assert [float(end) for end in ends] == [1000.0 * k for k in range(40)]
+
+
 def test_threads_compute_at_once(xp):
     x = xp.asarray(np.arange(100))
     with ThreadPoolExecutor(4) as pool:
