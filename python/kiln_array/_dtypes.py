@@ -58,6 +58,7 @@ class DType:
 # By the values of kiln_dtype, with NumPy's letter for each kind.
 BY_CODE = {code: DType(code, kind) for code, kind in enumerate("biiiiuuuuffffcc", start=1)}
 BY_NAME = {dtype.name: dtype for dtype in BY_CODE.values()}
+_BY_STRING = {f"{t.kind}{t.itemsize}": t for t in BY_CODE.values() if t.name != "bfloat16"} | BY_NAME
 _BUILT_IN: dict[type, str] = {bool: "bool", int: "int64", float: "float64", complex: "complex128"}
 
 
@@ -72,4 +73,4 @@ def find_dtype(description: object) -> DType | None:
         description = _BUILT_IN.get(description, description.__name__)
     elif numpy and isinstance(description, numpy.dtype):
         description = description.name
-    return BY_NAME.get(description) if isinstance(description, str) else None
+    return _BY_STRING.get(description.removeprefix("<")) if isinstance(description, str) else None

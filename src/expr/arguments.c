@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 void require(function_call *call, kiln_status status) {
     if (status != KILN_OK) leave_arena(&call->memory, status);
@@ -92,7 +93,14 @@ const char *text_at(function_call *call, int position) {
     return call->args[position].as.text;
 }
 
+/* NumPy's codes, such as "f4", count bytes. They go first, so that in a string "i8" is int64. */
 static kiln_dtype dtype_named(function_call *call, const char *name) {
+    static const char *const codes[] = {
+        [KILN_BOOL] = "b1", [KILN_I8] = "i1",  [KILN_I16] = "i2", [KILN_I32] = "i4",  [KILN_I64] = "i8",
+        [KILN_U8] = "u1",   [KILN_U16] = "u2", [KILN_U32] = "u4", [KILN_U64] = "u8",  [KILN_F16] = "f2",
+        [KILN_F32] = "f4",  [KILN_F64] = "f8", [KILN_C64] = "c8", [KILN_C128] = "c16"};
+    for (kiln_dtype dtype = KILN_BOOL; dtype <= KILN_C128; dtype++)
+        if (codes[dtype] && !strcmp(name + (name[0] == '<'), codes[dtype])) return dtype;
     kiln_arg constant;
     if (find_constant(name, &constant) && constant.kind == KILN_ARG_DTYPE)
         return (kiln_dtype)constant.as.integer;

@@ -193,6 +193,13 @@ def test_asarray_reads_what_numpy_reads(xp, value):
     assert xp.asarray(value).tolist() == expected.tolist()
 
 
+@pytest.mark.parametrize("code", ["b1", "i1", "i8", "u2", "u8", "f2", "f4", "<f8", "c8", "c16"])
+def test_a_type_code_counts_bytes_as_in_numpy(xp, code):
+    made = [xp.zeros(2, code), xp.ones(2).astype(code), xp.asarray(np.ones(2), dtype=code)]
+    assert [x.dtype.name for x in made] == [np.dtype(code).name] * 3
+    assert made[0].dtype == code
+
+
 def test_asarray_shares_an_array_unless_it_is_told_to_copy(xp):
     x = xp.zeros(2)
     shared, copies = xp.asarray(x), [xp.asarray(x, copy=True), xp.array(x), copy.copy(x)]
