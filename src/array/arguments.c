@@ -116,7 +116,7 @@ static const char *describe_kinds(dtype_kinds kinds) {
     case KIND_COMPLEX: return "a complex type";
     case KINDS_FLOATING: return "a floating type";
     case KINDS_NUMERIC: return "a numeric type";
-    case KINDS_ORDERED: return "a type that is not complex";
+    case KINDS_ORDERED: return "bool, an integer or a real floating type";
     default: return "a real numeric type";
     }
 }
