@@ -4,6 +4,7 @@
 #include "graph/walk.h"
 #include "kiln/manipulation.h"
 #include "schedule/evaluate.h"
+#include "schedule/readers.h"
 
 node *place_part(node *whole, const layout *region, node *part, int64_t count) {
     if (!whole || !part) return NULL;
@@ -11,7 +12,10 @@ node *place_part(node *whole, const layout *region, node *part, int64_t count) {
     /* A call of its own lets go of each write as soon as it has started. */
     PUBLIC_CALL;
     node *write = node_write(node_stored(whole->as.stored.in, whole->dtype, region), part, NULL);
-    return write && evaluate(1, &write) == KILN_OK ? whole : NULL;
+    if (!write || evaluate(1, &write) != KILN_OK) return NULL;
+    /* What was stored on the way, such as a scan of which the part is one element, must not pile up. */
+    relieve_stale_storage();
+    return whole;
 }
 
 static kiln_status refuse_misfit(const node *first, const node *other, int number, const char *advice) {

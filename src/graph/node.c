@@ -233,6 +233,7 @@ void replace_held_node(node **held, node *value) {
 }
 
 void store_node(node *value, storage *in, const layout *where) {
+    bool was_routine = value->kind == NODE_ROUTINE;
     node *dead = NULL;
     disconnect(value, &dead);
     value->kind = NODE_STORED;
@@ -241,4 +242,6 @@ void store_node(node *value, storage *in, const layout *where) {
     value->weight = value->routine_count = 0;
     join_storage(value, in);
     free_nodes(dead);
+    /* A routine is stored even if no cell holds it, and is then stale from the start. */
+    if (was_routine && in->holders == 0 && !in->stale_link) count_as_stale(in);
 }

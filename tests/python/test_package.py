@@ -301,12 +301,17 @@ def test_arrays_evaluated_together_share_a_launch(xp):
     assert xp.stats()["launches"] == before + 2
 
 
-def test_results_of_many_scans_evaluated_together_do_not_hold_them_all(xp):
+@pytest.mark.parametrize("is_joined", [False, True])
+def test_pieces_of_many_scans_evaluated_together_do_not_hold_them_all(xp, is_joined):
     x = xp.asarray(np.ones(1000))
     xp.reset_peak_bytes()
     before = xp.stats()["peak_bytes"]
     ends = [xp.cumsum(x * k)[-1] for k in range(40)]
-    xp.eval(*ends)
+    if is_joined:
+        ends = xp.stack(ends)
+        xp.eval(ends)
+    else:
+        xp.eval(*ends)
     assert xp.stats()["peak_bytes"] - before < 14 * x.nbytes
     assert [float(end) for end in ends] == [1000.0 * k for k in range(40)]
 
