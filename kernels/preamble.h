@@ -6,6 +6,13 @@
 /* What the host's headers leave in quoted text. */
 #define __printf_chk(level, ...) printf(__VA_ARGS__)
 #define __builtin_expect(value, expected) (value)
+#define __builtin_fpclassify(nan, infinite, normal, subnormal, zero, x) fpclassify(x)
+#define __builtin_isgreater isgreater
+#define __builtin_isgreaterequal isgreaterequal
+#define __builtin_isless isless
+#define __builtin_islessequal islessequal
+#define __builtin_islessgreater islessgreater
+#define __builtin_isunordered isunordered
 #define __null NULL
 
 #define kiln_subgroup_any(condition) (kiln_ballot(condition) != 0)
@@ -30,6 +37,29 @@ KILN_DRAW_(float, kiln_draw_normalf, random_normal_f32)
 
 /* ---- <math.h> ---- */
 
+#define M_LOG2E 0x1.71547652b82fep0
+#define M_LOG10E 0x1.bcb7b1526e50ep-2
+#define M_LN10 0x1.26bb1bbb55516p1
+#define M_PI_2 0x1.921fb54442d18p0
+#define M_PI_4 0x1.921fb54442d18p-1
+#define M_1_PI 0x1.45f306dc9c883p-2
+#define M_2_PI 0x1.45f306dc9c883p-1
+#define M_2_SQRTPI 0x1.20dd750429b6dp0
+#define M_SQRT1_2 0x1.6a09e667f3bcdp-1
+
+#define FP_NAN 0
+#define FP_INFINITE 1
+#define FP_ZERO 2
+#define FP_SUBNORMAL 3
+#define FP_NORMAL 4
+
+static int isgreater(double x, double y) { return x > y; }
+static int isgreaterequal(double x, double y) { return x >= y; }
+static int isless(double x, double y) { return x < y; }
+static int islessequal(double x, double y) { return x <= y; }
+static int islessgreater(double x, double y) { return x < y || x > y; }
+static int isunordered(double x, double y) { return isnan(x) || isnan(y); }
+
 static double kiln_power_of_two_(int exponent) {
     return kiln_f64_from_bits((uint64_t)(exponent + 1023) << 52);
 }
@@ -53,6 +83,25 @@ static float ldexpf(float x, int exponent) {
     return (float)(x * kiln_power_of_two_(max(min(exponent, 400), -400)));
 }
 
+static double logb(double x) {
+    int exponent;
+    frexp(x, &exponent);
+    return x == 0 ? -HUGE_VAL : isfinite(x) ? exponent - 1 : fabs(x);
+}
+static float logbf(float x) { return (float)logb(x); }
+
+/* Long division finds the quotient's last three bits, and each subtraction is exact. */
+static double remquo(double x, double y, int *quotient) {
+    double divisor = fabs(y), rest = fmod(fabs(x), 8 * divisor);
+    int count = 0;
+    for (int bit = 4; bit; bit /= 2)
+        if (rest >= bit * divisor) rest -= bit * divisor, count += bit;
+    if (rest > divisor - rest || (rest == divisor - rest && count % 2)) rest -= divisor, count++;
+    *quotient = signbit(x) == signbit(y) ? count : -count;
+    return signbit(x) ? -rest : rest;
+}
+static float remquof(float x, float y, int *quotient) { return (float)remquo(x, y, quotient); }
+
 #define KILN_REAL_FUNCTIONS_(real, f)                                             \
     static real scalbn##f(real x, int exponent) { return ldexp##f(x, exponent); } \
     static real modf##f(real x, real *whole) {                                    \
@@ -64,6 +113,11 @@ static float ldexpf(float x, int exponent) {
     static long lround##f(real x) { return (long)round##f(x); }                   \
     static long llround##f(real x) { return (long)round##f(x); }                  \
     static real fdim##f(real x, real y) { return x <= y ? 0 : x - y; }            \
+    static int ilogb##f(real x) { return isnan(x) ? INT_MIN : (int)logb(x); }     \
+    static real remainder##f(real x, real y) {                                    \
+        int quotient;                                                             \
+        return remquo##f(x, y, &quotient);                                        \
+    }                                                                             \
     static real rsqrt##f(real x) { return 1 / sqrt##f(x); }                       \
     static void sincos##f(real x, real *sine, real *cosine) {                     \
         *sine = sin##f(x);                                                        \

@@ -1,6 +1,7 @@
 /* Every builtin: its name, its signature, and the IR that it stands for. */
 #include "front/builtins.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { WIDEST_ACCESS_BYTES = 16, MAX_WIDE_COUNT = 256 };
@@ -76,6 +77,30 @@ static c_cell *sign_of_infinity(const c_builtin_call *call) {
     ir_builder *b = call->b;
     ir_value *sign = ir_select(b, sign_bit(call), ir_integer(b, IR_I32, -1), ir_integer(b, IR_I32, 1));
     return give(call, ir_select(b, compare_with_infinity(call, IR_EQUAL), sign, ir_integer(b, IR_I32, 0)));
+}
+
+static ir_value *category(const c_builtin_call *call) {
+    ir_builder *b = call->b;
+    ir_value *size = ir_unary(b, IR_ABSOLUTE, argument(call, 0)), *found = ir_integer(b, IR_I32, FP_NAN);
+    const struct {
+        double least;
+        int category;
+    } steps[] = {{0, FP_ZERO},
+                 {size->type == IR_F32 ? FLT_TRUE_MIN : DBL_TRUE_MIN, FP_SUBNORMAL},
+                 {size->type == IR_F32 ? FLT_MIN : DBL_MIN, FP_NORMAL},
+                 {INFINITY, FP_INFINITE}};
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        ir_value *reaches = ir_binary(b, IR_LESS_EQUAL, ir_real(b, size->type, steps[i].least), size);
+        found = ir_select(b, reaches, ir_integer(b, IR_I32, steps[i].category), found);
+    }
+    return found;
+}
+
+static c_cell *classify(const c_builtin_call *call) { return give(call, category(call)); }
+
+static c_cell *test_normal(const c_builtin_call *call) {
+    ir_value *found = category(call);
+    return give(call, ir_binary(call->b, IR_EQUAL, found, ir_integer(call->b, IR_I32, FP_NORMAL)));
 }
 
 static c_cell *count_trailing_zeros(const c_builtin_call *call) {
@@ -260,6 +285,8 @@ const c_builtin c_builtins[] = {
     {"isnan",     "iR",   test_nan, 0, SIMPLE},
     {"isinf",     "iR",   test_size, IR_EQUAL, SIMPLE},
     {"isfinite",  "iR",   test_size, IR_LESS, SIMPLE},
+    {"isnormal",  "iR",   test_normal, 0, SIMPLE},
+    {"fpclassify", "iR",  classify, 0, CHEAP},
     {"signbit",   "iR",   test_sign, 0, SIMPLE},
     {"creal",     "rz",   take_part, 0, SIMPLE},
     {"cimag",     "rz",   take_part, 1, SIMPLE},

@@ -58,6 +58,15 @@ KILN_KERNELS(demo,
         case 4: return modf(x, &whole);
         case 5: return modff((float)x, &part), part;
         case 6: return fabs(x) < 1e9 ? lrint(x) + 100 * lroundf((float)x) : 0;
+        case 7: return remainder(x, k);
+        case 8: return remainder(k, x);
+        case 9: return remainderf((float)x, 0.5f * (float)k);
+        case 10: return isfinite(remquo(k, x, &exponent)) ? exponent % 8 : 0;
+        case 11: return logb(x);
+        case 12: return x != 0 && isfinite(x) ? ilogb(x) : logbf((float)x);
+        case 13: return fpclassify(x) + 10 * fpclassify((float)x) + 100 * !isnormal(x) + 200 * !isnormal((float)x);
+        case 14: return isgreater(x, 0.75) + 2 * isgreaterequal(x, 0.75) + 4 * isless(x, 0.75) + 8 * islessequal(x, 0.75) +
+                        16 * islessgreater(x, 0.75) + 32 * isunordered(x, 0.75);
         default: return fdim(x, k);
         }
     }
@@ -176,12 +185,13 @@ TEST_ON_EVERY_DEVICE(the_exact_functions_of_math_h_agree_with_the_host) {
     const double xs[] = {
         0, -0.0, 2.5, -3.5, 0.75, 1e-310, -DBL_TRUE_MIN, DBL_MAX, 1e-41, 1 + DBL_EPSILON, INFINITY, NAN};
     const int ks[] = {0, 1, -1074, -1075, 1100, -1100, 2090, -2090, INT32_MAX, INT32_MIN};
-    double results[8][COUNT_OF(xs)][COUNT_OF(ks)];
-    kiln_array *mapped = kiln_map(demo, "exact", stored_pattern(KILN_SHAPE(8, 1, 1), KILN_I32),
+    enum { FUNCTIONS = 16 };
+    double results[FUNCTIONS][COUNT_OF(xs)][COUNT_OF(ks)];
+    kiln_array *mapped = kiln_map(demo, "exact", stored_pattern(KILN_SHAPE(FUNCTIONS, 1, 1), KILN_I32),
                                   kiln_from_host(xs, KILN_SHAPE(COUNT_OF(xs), 1), KILN_F64),
                                   kiln_from_host(ks, KILN_SHAPE(COUNT_OF(ks)), KILN_I32));
     EXPECT_OK(kiln_to_host(mapped, KILN_F64, results, sizeof results));
-    for (int which = 0; which < 8; which++)
+    for (int which = 0; which < FUNCTIONS; which++)
         for (size_t i = 0; i < COUNT_OF(xs); i++)
             for (size_t k = 0; k < COUNT_OF(ks); k++) {
                 double got = results[which][i][k], wanted = exact(which, xs[i], ks[k]);
@@ -191,6 +201,25 @@ TEST_ON_EVERY_DEVICE(the_exact_functions_of_math_h_agree_with_the_host) {
     double _Complex z = 0.5 - 1.25 * I, turned;
     EXPECT_OK(kiln_to_host(kiln_map(demo, "turn", z), KILN_C128, &turned, sizeof turned));
     EXPECT(cabs(turned - turn(z)) < 1e-5);
+}
+
+TEST(a_text_has_the_constants_of_math_h) {
+    KILN_SCOPE;
+    kiln_module *module;
+    EXPECT_OK(kiln_module_from_text(
+        "const double all[] = {"
+        "M_E, M_LN2, M_PI, M_SQRT2, M_LOG2E, M_LOG10E, M_LN10, M_PI_2, M_PI_4, "
+        "M_1_PI, M_2_PI, M_2_SQRTPI, M_SQRT1_2, FP_NAN, FP_INFINITE, FP_ZERO, FP_SUBNORMAL, FP_NORMAL"
+        "}; double at(int i) { return all[i]; }",
+        NULL, &module));
+    const double wanted[] = {M_E,       M_LN2,  M_PI,        M_SQRT2, M_LOG2E,      M_LOG10E,
+                             M_LN10,    M_PI_2, M_PI_4,      M_1_PI,  M_2_PI,       M_2_SQRTPI,
+                             M_SQRT1_2, FP_NAN, FP_INFINITE, FP_ZERO, FP_SUBNORMAL, FP_NORMAL};
+    double got[COUNT_OF(wanted)];
+    EXPECT_OK(kiln_to_host(kiln_map(module, "at", stored_pattern(KILN_SHAPE(COUNT_OF(wanted)), KILN_I32)),
+                           KILN_F64, got, sizeof got));
+    for (size_t i = 0; i < COUNT_OF(wanted); i++)
+        EXPECT_THAT(got[i] == wanted[i], "constant %zu is %a", i, got[i]);
 }
 
 TEST_ON_EVERY_DEVICE(map_reduce_and_scan_fuse_with_their_operands) {
