@@ -108,6 +108,8 @@ static void include_standard_header(preprocessor *p, const c_token *bracket) {
     /* These two names are too common to take from a text that does not ask for them. */
     if (!strcmp(header, "<complex.h>"))
         read_file_text(p, header, "#define complex _Complex\n#define I _Complex_I\n");
+    if (!strcmp(header, "<assert.h>"))
+        read_file_text(p, header, "#undef assert\n#ifdef NDEBUG\n#define assert(...) ((void)0)\n#endif\n");
 }
 
 static void include(preprocessor *p, const c_token *token) {

@@ -152,6 +152,9 @@ static void check_pointer_conversion(c_parser *p, const c_node *node, const c_ty
 c_node *c_convert(c_parser *p, c_node *node, const c_type *to) {
     node = c_value_of(p, node);
     if (node->type->plain == to->plain) return node;
+    /* As in assert(x > 0 && "why"). */
+    if (node->kind == NODE_STRING && to->plain == c_real(IR_BOOL))
+        return c_constant(p, node->span, IR_BOOL, 1);
     if (narrowed(node)->type->plain == to->plain) return narrowed(node);
     if (to->kind == TYPE_VOID)
         TYPE_ERROR(p, node->span, "Remove the value.", "a '%s' stands where no value is wanted",

@@ -276,6 +276,14 @@ static kiln_status launch_text(const char *source) {
     return kiln_launch(module, "k", KILN_GRID(1));
 }
 
+TEST(an_assertion_may_carry_a_message_and_ndebug_removes_it) {
+    EXPECT_OK(launch_text("void k(void) { assert(kiln_global_id(0) >= 0 && \"never\"); }"));
+    EXPECT_OK(launch_text("#define NDEBUG\n#include <assert.h>\nvoid k(void) { assert(0); }"));
+    EXPECT_OK(kiln_synchronize());
+    kiln_status status = launch_text("#include <assert.h>\nvoid k(void) { assert(!\"reached\"); }");
+    EXPECT_ERROR(status ? status : kiln_synchronize(), KILN_ERROR_ASSERTION, "'!\"reached\"' failed");
+}
+
 TEST(a_fault_in_the_text_has_its_line_a_caret_and_its_cause) {
     EXPECT_ERROR(launch_text("void k(void) {\n  int x = y;\n}"), KILN_ERROR_NAME,
                  "<text>:2:11: 'y' is not declared\n");
