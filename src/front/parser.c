@@ -46,21 +46,34 @@ c_symbol *c_declare(c_parser *p, const c_token *name, bool is_tag) {
     return *binding = p->symbols = symbol;
 }
 
-static bool is_host_function(const char *name) {
-    static const char *const names[] = {
-        "malloc", "calloc",  "realloc",     "aligned_alloc", "alloca",       "free", "exit", "abort",
-        "setjmp", "longjmp", "kiln_launch", "kiln_launch_n", "kiln_launch_", "rand", "puts", "fprintf"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (!strcmp(name, names[i])) return true;
-    return false;
-}
+/* Names that C and CUDA C have and kernels lack, each between blanks. */
+static const struct {
+    const char *names, *remedy;
+} absent[] = {
+    {" malloc calloc realloc aligned_alloc alloca free exit abort setjmp longjmp kiln_launch kiln_launch_n "
+     "kiln_launch_ puts fprintf ",
+     "Call it on the host. Kernels use fixed arrays, and those that they are given."},
+    {" rand curand_uniform curand_normal ", "Use kiln_draw_bits, kiln_draw_uniform or kiln_draw_normal."},
+    {" memcpy memmove memset ",
+     "Write a loop or an assignment; kiln_f32_bits and its kin give a number's bits."},
+    {" nan nanf ", "Write NAN."},
+    {" offsetof __builtin_offsetof ", "Compute it on the host, whose layouts are the same, and pass it."},
+    {" __global__ __device__ __host__ __forceinline__ ",
+     "Remove it: kernels and their helpers are plain C functions."},
+    {" threadIdx blockIdx blockDim gridDim ",
+     "Use kiln_global_id(axis), or kiln_local_id, kiln_group_id, kiln_group_size and kiln_group_count. CUDA's x is the grid's last axis."},
+    {" __shared__ ", "Write KILN_SHARED."},
+    {" __syncthreads ", "Call kiln_barrier()."},
+    {" atomicAdd atomicMin atomicMax atomicAnd atomicOr atomicXor atomicExch atomicCAS ",
+     "Use kiln_atomic_add, _min, _max, _and, _or, _xor, _exchange or _compare_exchange."},
+    {" __shfl_sync __shfl_xor_sync __shfl_up_sync __shfl_down_sync ",
+     "Use kiln_shuffle, or its _xor, _up or _down, with no mask."}};
 
 void c_refuse_unknown_name(c_parser *p, const c_token *token) {
-    const char *name = token->name->text;
-    if (is_host_function(name))
-        UNSUPPORTED(p, c_at(token),
-                    "Call it on the host. Kernels use fixed arrays, and those that they are given.",
-                    "'%s' is not supported in a kernel", name);
+    const char *name = token->name->text, *word = arena_format(p->memory, " %s ", name);
+    for (size_t i = 0; i < COUNT_OF(absent); i++)
+        if (strstr(absent[i].names, word))
+            UNSUPPORTED(p, c_at(token), absent[i].remedy, "'%s' is not supported in a kernel", name);
     suggestion nearest = {.typed = name};
     for (const c_symbol *symbol = p->symbols; symbol; symbol = symbol->previous)
         if (symbol->binding == &symbol->name->symbol) offer_name(&nearest, symbol->name->text);
