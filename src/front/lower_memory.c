@@ -11,8 +11,10 @@ static ir_type index_type(const c_lowering *l, const ir_buffer *buffer) {
     return is_wide ? IR_I64 : IR_I32;
 }
 
+/* A pointer may leave its track at any time, and then its index is all that a check sees. So with checks it
+ * must not wrap, and only an access narrows it. */
 static ir_value *as_index(c_lowering *l, const ir_buffer *buffer, ir_value *value) {
-    return ir_convert(l->b, index_type(l, buffer), value);
+    return ir_convert(l->b, c_checks_bounds(l) ? IR_I64 : index_type(l, buffer), value);
 }
 
 static ir_value *with_constant(c_lowering *l, ir_op op, ir_value *value, int64_t constant) {
@@ -55,12 +57,10 @@ static ir_value *stride_of(c_lowering *l, const c_node *node, const c_type *type
 static c_cell moved(c_lowering *l, const c_node *node, c_cell pointer, const c_type *element, ir_op op,
                     ir_value *count) {
     ir_value *stride = c_step_on_track(l, &pointer, element, op, count);
-    /* A loose pointer's index is all that its check sees, so it must not wrap. */
-    ir_type type = !stride && c_checks_bounds(l) ? IR_I64 : index_type(l, pointer.buffer);
-    ir_builder *b = l->b;
-    stride = ir_convert(b, type, stride ? stride : stride_of(l, node, element, pointer.buffer));
-    ir_value *units = ir_binary(b, IR_MULTIPLY, ir_convert(b, type, count), stride);
-    pointer.value = ir_binary(b, op, ir_convert(b, type, pointer.value), units);
+    const ir_buffer *buffer = pointer.buffer;
+    stride = as_index(l, buffer, stride ? stride : stride_of(l, node, element, buffer));
+    ir_value *units = ir_binary(l->b, IR_MULTIPLY, as_index(l, buffer, count), stride);
+    pointer.value = ir_binary(l->b, op, as_index(l, buffer, pointer.value), units);
     return pointer;
 }
 
@@ -216,7 +216,7 @@ ir_access c_access(c_lowering *l, const c_node *node, c_place place, int leaf, b
         c_refuse(l->memory, node->span, KILN_ERROR_TYPE, "Write to another array.", "'%s' is read-only",
                  buffer->name);
     bool is_volatile = (place.type->qualifiers | part.type->qualifiers) & QUALIFIER_VOLATILE;
-    *index = rescaled(l, place.pointer, place.unit, part.type->size);
+    *index = ir_convert(l->b, index_type(l, buffer), rescaled(l, place.pointer, place.unit, part.type->size));
     return (ir_access){buffer, part.type->scalar, .count = 1,
                        .offset = (place.offset + part.offset) / part.type->size,
                        .flags = is_volatile && buffer->space <= IR_SPACE_SHARED ? IR_ACCESS_VOLATILE : 0};

@@ -33,6 +33,9 @@ KILN_KERNELS(faulty,
         case 6: *moving = 1; break;
         case 7: triples[0].values[k] = 1; break;
         case 8: kiln_atomic_add(a + k, 1); break;
+        case 10: *(char *)(a + k) = 1; break;
+        case 11: (&tile[k][0])[1] = 1; break;
+        case 12: for (int *p = a + k, i = 0; i < n; i++) *p++ = 1; break;
         default: assert(k < 4);
         }
     })
@@ -105,6 +108,15 @@ TEST_ON_EVERY_DEVICE(every_kind_of_array_and_pointer_is_checked_at_its_exact_end
     EXPECT_ERROR(reach_with(5, 1L << 32, a), KILN_ERROR_INDEX, "flat[k]");
     EXPECT_OK(reach_with(9, 3, a));
     EXPECT_ERROR(reach_with(9, 4, a), KILN_ERROR_ASSERTION, "'k < 4' failed in reach");
+}
+
+TEST_ON_EVERY_DEVICE(an_index_does_not_wrap_into_range_when_its_pointer_is_cast_or_moved) {
+    KILN_SCOPE;
+    kiln_array *a = kiln_zeros(KILN_SHAPE(8), KILN_I32);
+    EXPECT_ERROR(reach_with(10, 1L << 30, a), KILN_ERROR_INDEX, "the index 4294967296");
+    EXPECT_ERROR(reach_with(11, 1L << 32, a), KILN_ERROR_INDEX, "(&tile[k][0])[1]");
+    EXPECT_ERROR(reach_with(12, 1L << 32, a), KILN_ERROR_INDEX, "*p++");
+    EXPECT_VALUES(a, 0, 0, 0, 0, 0, 0, 0, 0);
 }
 
 TEST_ON_EVERY_DEVICE(checks_can_be_left_out_of_a_launch_or_a_module) {
