@@ -144,12 +144,14 @@ bool c_is_aligned_element(const c_lowering *l, c_place place) {
 
 /* ---- Checks ---- */
 
-/* `problem` has a place for the index and one for the extent. */
-static void require_within(c_lowering *l, const c_node *node, c_place *place, ir_value *index, ir_value *last,
+/* The access reaches `beyond` units past its index. They are taken from the extent, as the index may be too
+ * large to add to. `problem` has a place for the index and one for the extent. */
+static void require_within(c_lowering *l, const c_node *node, c_place *place, ir_value *index, int64_t beyond,
                            ir_value *extent, const char *problem) {
     ir_builder *b = l->b;
+    ir_value *end = beyond ? ir_binary(b, IR_SUBTRACT, extent, number(l, beyond)) : extent;
     ir_value *holds = ir_binary(b, IR_AND, ir_binary(b, IR_LESS_EQUAL, number(l, 0), index),
-                                ir_binary(b, IR_LESS, last, extent));
+                                ir_binary(b, IR_LESS, index, end));
     place->predicate = place->predicate ? ir_binary(b, IR_AND, place->predicate, holds) : holds;
     if (!b->function->is_kernel) return;
     const c_location *at = &node->span.first->location;
@@ -170,7 +172,7 @@ static void check_track(c_lowering *l, const c_node *node, c_place *place) {
                 ? arena_format(l->memory, "the index {} is out of range for axis %d, whose extent is {}",
                                axis->number)
                 : "the index {} is out of range for the extent {}";
-        require_within(l, node, place, track->position, track->position, axis->extent, problem);
+        require_within(l, node, place, track->position, 0, axis->extent, problem);
     }
 }
 
@@ -186,7 +188,7 @@ static void check_whole_array(c_lowering *l, const c_node *node, c_place *place,
     ir_value *start = ir_convert(b, IR_I64, place->pointer.value);
     require_within(
         l, node, place, ir_binary(b, IR_ADD, start, number(l, place->offset / place->unit)),
-        ir_binary(b, IR_ADD, start, number(l, (place->offset + bytes - 1) / place->unit)), extent,
+        (place->offset % place->unit + bytes - 1) / place->unit, extent,
         arena_format(l->memory,
                      "the index {} is out of range for '%s', whose extent is {} in units of %d bytes",
                      buffer->name, place->unit));

@@ -36,6 +36,7 @@ KILN_KERNELS(faulty,
         case 10: *(char *)(a + k) = 1; break;
         case 11: (&tile[k][0])[1] = 1; break;
         case 12: for (int *p = a + k, i = 0; i < n; i++) *p++ = 1; break;
+        case 13: *(triple *)(a + k) = triples[0]; break;
         default: assert(k < 4);
         }
     })
@@ -116,6 +117,9 @@ TEST_ON_EVERY_DEVICE(an_index_does_not_wrap_into_range_when_its_pointer_is_cast_
     EXPECT_ERROR(reach_with(10, 1L << 30, a), KILN_ERROR_INDEX, "the index 4294967296");
     EXPECT_ERROR(reach_with(11, 1L << 32, a), KILN_ERROR_INDEX, "(&tile[k][0])[1]");
     EXPECT_ERROR(reach_with(12, 1L << 32, a), KILN_ERROR_INDEX, "*p++");
+    EXPECT_OK(reach_with(13, 5, a));
+    EXPECT_ERROR(reach_with(13, 6, a), KILN_ERROR_INDEX, "the index 6");
+    EXPECT_ERROR(reach_with(13, INT64_MAX, a), KILN_ERROR_INDEX, "the index 9223372036854775807");
     EXPECT_VALUES(a, 0, 0, 0, 0, 0, 0, 0, 0);
 }
 
