@@ -5,13 +5,14 @@
 #include "kiln/errors.h"
 
 #include <ctype.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 exit_status report_misuse(const subcommand *command, const char *format, ...) {
+    fputs("kiln: ", stderr);
     va_list arguments;
     va_start(arguments, format);
-    fputs("kiln: ", stderr);
     vfprintf(stderr, format, arguments);
     va_end(arguments);
     if (command) fprintf(stderr, "\nusage: %s", command->usage);

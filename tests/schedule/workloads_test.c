@@ -124,11 +124,11 @@ TEST(results_asked_for_together_share_a_kernel) {
 /* Its size depends on its data, so this one has to run. */
 TEST_ON_EVERY_DEVICE(a_mask_takes_two_passes_and_stores_little_but_its_result) {
     KILN_SCOPE;
-    kiln_array *a = stored_pattern(KILN_SHAPE(251 * 4000), KILN_F32);
+    kiln_array *a = stored_pattern(KILN_SHAPE(251L * 4000), KILN_F32);
     kiln_stats before = start_counting();
     kiln_array *kept = kiln_expr("a[a > 125]", a);
     EXPECT_OK(kiln_eval(kept));
-    int64_t bytes = 125 * 4000 * 4, peak = (int64_t)(kiln_get_stats().peak_bytes - before.bytes_in_use);
+    int64_t bytes = 125L * 4000 * 4, peak = (int64_t)(kiln_get_stats().peak_bytes - before.bytes_in_use);
     EXPECT(kiln_size(kept) * 4 == bytes && GROWTH(before, launches) <= 4);
     EXPECT(peak <= bytes + (bytes + kiln_size(a) * 4) / 100);
 }
