@@ -17,6 +17,7 @@ PYTHON ?= $(firstword $(wildcard .venv/bin/python) python3)
 MAKEFLAGS += --no-print-directory
 BUILD_PATH = $(abspath $(BUILD))
 WITH_KILN = KILN_BUILD=$(BUILD_PATH) KILN_LIBRARY=$(BUILD_PATH)/libkiln.so PYTHONPATH=$(CURDIR)/python$${PYTHONPATH:+:$$PYTHONPATH}
+WITH_TOOLS = KILN_PTXAS=$${KILN_PTXAS:-$$($(CURDIR)/tools/find-ptxas)} $(if $(wildcard .venv),VIRTUAL_ENV=$(CURDIR)/.venv)
 compile = cmake -S . -B $(BUILD) $(1) $(CMAKE_FLAGS) >/dev/null && cmake --build $(BUILD) -j $(JOBS) --target $(2)
 
 # The targets share a build folder, and CMake runs its own jobs.
@@ -36,7 +37,7 @@ test:
 
 test-c:
 	$(call compile,-DKILN_BUILD_TESTS=ON,all)
-	cd $(BUILD) && KILN_PTXAS=$${KILN_PTXAS:-$$($(CURDIR)/tools/find-ptxas)} ctest -j $(JOBS) --output-on-failure
+	cd $(BUILD) && $(WITH_TOOLS) ctest -j $(JOBS) --output-on-failure
 
 test-python: all
 	$(WITH_KILN) $(PYTHON) -m pytest -q tests/python $$($(PYTHON) -c 'import xdist; print("-n $(JOBS)")' 2>/dev/null)

@@ -13,6 +13,7 @@ exit_status report_misuse(const subcommand *command, const char *format, ...) {
     fputs("kiln: ", stderr);
     va_list arguments;
     va_start(arguments, format);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): the analyser overlooks the va_start above. */
     vfprintf(stderr, format, arguments);
     va_end(arguments);
     if (command) fprintf(stderr, "\nusage: %s", command->usage);
