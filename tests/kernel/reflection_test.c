@@ -66,6 +66,24 @@ TEST(sass_for_a_named_target_comes_from_ptxas_and_has_the_lines_asked_for) {
                  KILN_ERROR_UNSUPPORTED, "sm_998");
 }
 
+/* Each is false for NaN alone, which ptxas overlooks if it is asked in the plain way. */
+TEST(a_comparison_that_only_nan_fails_reaches_the_machine_code) {
+    if (!is_installed(COMPONENT_NVDISASM) || !is_installed(COMPONENT_PTXAS))
+        SKIP("it needs nvdisasm and ptxas");
+    const char *const conditions[] = {"fabsf(*x) >= 0", "fabsf(*x) > -1", "-fabsf(*x) < 1"};
+    for (size_t i = 0; i < COUNT_OF(conditions); i++) {
+        char text_of_kernel[100], *code;
+        snprintf(text_of_kernel, sizeof text_of_kernel, "void test(float x[1]) { *x = %s ? 2 : 3; }",
+                 conditions[i]);
+        kiln_module *module;
+        EXPECT_OK(kiln_module_from_text(text_of_kernel, NULL, &module));
+        EXPECT_OK(kiln_kernel_code(module, "test", GRID, KILN_CODE_SASS, "sm_90", &code));
+        bool compares = strstr(code, "FSET");
+        free(code);
+        EXPECT_THAT(compares, "%s became a constant", conditions[i]);
+    }
+}
+
 TEST_ON_EVERY_DEVICE(only_a_gpu_has_sass_of_its_own) {
     if (!test_device_is_gpu()) {
         EXPECT(!code_has(usual, KILN_CODE_SASS, NULL, "") && strstr(kiln_error_text(), "runs no SASS"));

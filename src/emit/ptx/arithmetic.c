@@ -45,6 +45,19 @@ static const char *shift_count(ptx_writer *w, const ir_value *count) {
     return ptx_convert(w, IR_U32, IR_U64, ptx_compute(w, IR_U64, "min.u64", "%s, 64", name));
 }
 
+/* ptxas 12 and 13 hold the range of an f32 against a finite constant as if there were no NaN, and so take
+ * 0 <= |x| to be always true. */
+static bool is_finite_f32_constant(const ir_value *value) {
+    const uint64_t exponent = 0x7f800000;
+    return value->kind == IR_VALUE_CONSTANT && value->type == IR_F32 && (value->bits & exponent) != exponent;
+}
+
+/* They leave the opposite, unordered comparison alone, and its negation costs no instruction. */
+static const char *ordered_comparison(ptx_writer *w, ir_op op, const char *a, const char *b) {
+    const char *opposite = op == IR_LESS ? "setp.geu.f32" : "setp.gtu.f32";
+    return ptx_compute(w, IR_BOOL, "not.pred", "%s", ptx_compute(w, IR_BOOL, opposite, "%s, %s", a, b));
+}
+
 const char *ptx_arithmetic(ptx_writer *w, const ir_instruction *instruction) {
     ir_op op = instruction->op;
     ir_value *const *operands = instruction->operands;
@@ -68,6 +81,9 @@ const char *ptx_arithmetic(ptx_writer *w, const ir_instruction *instruction) {
         return ptx_compute(w, type, opcode_of(w, op, type), "%s, %s, %s", a, b, ptx_operand(w, operands[2]));
     if (op == IR_COPY_SIGN)
         return ptx_compute(w, type, ptx_opcode(w, "copysign", ptx_type(type)), "%s, %s", b, a);
+    if ((op == IR_LESS || op == IR_LESS_EQUAL) &&
+        (is_finite_f32_constant(operands[0]) || is_finite_f32_constant(operands[1])))
+        return ordered_comparison(w, op, a, b);
     if ((op == IR_MINIMUM || op == IR_MAXIMUM) && ir_is_float(type))
         return ptx_float_extreme(w, op, type, a, b);
     return ptx_compute(w, result_type, opcode_of(w, op, type), "%s, %s", a, b);
