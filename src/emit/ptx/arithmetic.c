@@ -1,5 +1,8 @@
 /* The arithmetic ops. Most are the one instruction of their row; the rest differ from what PTX offers. */
+#include "base/floats.h"
 #include "emit/ptx/writer.h"
+
+#include <math.h>
 
 #define AS_STEMS(name, operand_count, result, types, integer_ptx, float_ptx, ...) \
     [IR_##name] = {integer_ptx, float_ptx},
@@ -48,8 +51,8 @@ static const char *shift_count(ptx_writer *w, const ir_value *count) {
 /* ptxas 12 and 13 hold the range of an f32 against a finite constant as if there were no NaN, and so take
  * 0 <= |x| to be always true. */
 static bool is_finite_f32_constant(const ir_value *value) {
-    const uint64_t exponent = 0x7f800000;
-    return value->kind == IR_VALUE_CONSTANT && value->type == IR_F32 && (value->bits & exponent) != exponent;
+    return value->kind == IR_VALUE_CONSTANT && value->type == IR_F32 &&
+           isfinite(f32_from_bits((uint32_t)value->bits));
 }
 
 /* They leave the opposite, unordered comparison alone, and its negation costs no instruction. */
