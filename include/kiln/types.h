@@ -40,7 +40,8 @@ typedef enum {
     KILN_ERROR_FORMAT = 13,      /* A file's content is damaged or of another format. */
     KILN_ERROR_UNSUPPORTED = 14, /* Kiln does not do this, or it is past a stated limit. */
     KILN_ERROR_ASSERTION = 15,   /* A kernel's assertion failed, or `sim` caught a fault in it. */
-    KILN_ERROR_INTERNAL = 16     /* A fault in Kiln itself. */
+    KILN_ERROR_INTERNAL = 16,    /* A fault in Kiln itself. */
+    KILN_ERROR_LINALG = 17       /* A matrix is singular or indefinite, or a solver did not converge. */
 } kiln_status;
 
 typedef enum {

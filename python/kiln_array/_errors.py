@@ -11,6 +11,10 @@ class DeviceError(RuntimeError, ValueError):
     """A device is absent, unusable or not the operands' own."""
 
 
+class LinAlgError(ValueError):
+    """A matrix is singular or indefinite, or a solver did not converge."""
+
+
 # By the values of kiln_status. The others are RuntimeError.
 _EXCEPTIONS: dict[int, type[Exception]] = {
     1: ValueError,
@@ -28,6 +32,7 @@ _EXCEPTIONS: dict[int, type[Exception]] = {
     13: ValueError,
     14: ValueError,
     15: AssertionError,
+    17: LinAlgError,
 }
 
 

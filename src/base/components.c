@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-_Static_assert(COMPONENT_COUNT <= 32, "`needs` has a bit for each component");
+_Static_assert(COMPONENT_COUNT <= 64, "`needs` has a bit for each component");
 
 #define AS_ROW(id, name, family, file, needs, package) {name, file, FAMILY_##family, needs, package},
 const component_row component_rows[COMPONENT_COUNT] = {COMPONENTS(AS_ROW)};

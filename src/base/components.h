@@ -12,7 +12,7 @@ typedef enum {
     FAMILY_HOST
 } component_family;
 
-#define NEEDS(id) (1U << COMPONENT_##id)
+#define NEEDS(id) (UINT64_C(1) << COMPONENT_##id)
 
 /* clang-format off */
 
@@ -39,9 +39,13 @@ typedef enum {
     X(ROCSPARSE, "rocSPARSE", ROCM,        "librocsparse",  NEEDS(HIP),       "librocsparse-dev") \
     X(ROCSOLVER, "rocSOLVER", ROCM,        "librocsolver",  NEEDS(HIP) | NEEDS(ROCBLAS), "librocsolver-dev") \
     X(ROCFFT,    "rocFFT",    ROCM,        "librocfft",     NEEDS(HIP),       "librocfft-dev") \
+    X(HIPBLAS,   "hipBLAS",   ROCM,        "libhipblas",    NEEDS(HIP),       "libhipblas-dev") \
+    X(HIPSOLVER, "hipSOLVER", ROCM,        "libhipsolver",  NEEDS(HIP),       "libhipsolver-dev") \
+    X(HIPFFT,    "hipFFT",    ROCM,        "libhipfft",     NEEDS(HIP),       "libhipfft-dev") \
     X(MIOPEN,    "MIOpen",    ROCM,        "libMIOpen",     NEEDS(HIP),       "libmiopen-dev") \
     X(RCCL,      "RCCL",      ROCM,        "librccl",       NEEDS(HIP),       "librccl-dev") \
     X(OPENBLAS,  "OpenBLAS",  HOST,        "libopenblas",   0,                "libopenblas0") \
+    X(BLAS,      "BLAS",      HOST,        "libblas",       0,                "libblas3") \
     X(LAPACK,    "LAPACK",    HOST,        "liblapack",     0,                "liblapack3") \
     X(FFTW,      "FFTW",      HOST,        "libfftw3",      0,                "libfftw3-double3") \
     X(FFTW_F32,  "FFTW-f32",  HOST,        "libfftw3f",     0,                "libfftw3-single3") \
@@ -56,7 +60,7 @@ typedef struct {
     const char *name;
     const char *file;
     component_family family;
-    uint32_t needs;
+    uint64_t needs;
     const char *package;
 } component_row;
 

@@ -100,7 +100,8 @@ const char *kiln_status_name(kiln_status code) {
                                         NAMED(KILN_ERROR_FORMAT),
                                         NAMED(KILN_ERROR_UNSUPPORTED),
                                         NAMED(KILN_ERROR_ASSERTION),
-                                        NAMED(KILN_ERROR_INTERNAL)};
+                                        NAMED(KILN_ERROR_INTERNAL),
+                                        NAMED(KILN_ERROR_LINALG)};
 #undef NAMED
     return (size_t)code < COUNT_OF(names) ? names[code] : "an unknown status";
 }

@@ -3,9 +3,13 @@
 #ifndef KILN_DEVICE_BACK_END_H
 #define KILN_DEVICE_BACK_END_H
 
+#include "base/finder.h"
 #include "compile/compile.h"
 
 typedef uint64_t device_address;
+
+/* Whose libraries can work on a device's memory. */
+typedef enum { LIBRARIES_NONE, LIBRARIES_HOST, LIBRARIES_NVIDIA, LIBRARIES_AMD } library_family;
 
 /* Callers ask what a device can do, never which it is. */
 typedef struct {
@@ -16,6 +20,8 @@ typedef struct {
     size_t memory_bytes;  /* All of the device's memory. */
     bool is_host_memory;  /* A device address is a host pointer. */
     bool checks_accesses; /* It catches bad accesses, so it is given exact, fresh allocations: no pool. */
+    library_family libraries;
+    machine_fit library_fit;
 } device_abilities;
 
 typedef struct {
@@ -114,6 +120,9 @@ typedef struct {
 
     /* A device whose work is done when its calls return leaves these NULL. */
     kiln_status (*order_with_outside)(native_stream own, outside_stream other, stream_order order);
+    /* A vendor's library is called between these two, which make the device the thread's current one. */
+    kiln_status (*enter)(native_stream on, outside_stream *named);
+    void (*leave)(native_stream on);
     kiln_status (*synchronize_device)(native_device owner);
     kiln_status (*allocate_pinned)(native_device owner, size_t bytes, void **host);
     void (*release_pinned)(native_device owner, void *host);

@@ -15,6 +15,7 @@ struct stream {
     device *owner;
     native_stream native;
     uint64_t bit; /* Stands for it in a buffer's sets of streams. */
+    void *libraries[COMPONENT_COUNT];
 };
 
 struct device {

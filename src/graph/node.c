@@ -128,7 +128,7 @@ static void connect(edge *joining, node *user, node *operand) {
     operand->first_user = joining;
 }
 
-static kiln_status find_common_device(int count, node *const *operands, device **common) {
+kiln_status find_common_device(int count, node *const *operands, device **common) {
     *common = NULL;
     for (int i = 0; i < count; i++) {
         device *owner = operands[i]->owner;

@@ -119,6 +119,8 @@ bool is_whole_storage(const node *value);
 /* Of a stored node's first element. */
 device_address node_address(const node *stored);
 
+/* NULL if none of them has a device. */
+kiln_status find_common_device(int count, node *const *operands, device **common);
 /* A node that the current call keeps. The operands must share a device. */
 node *new_node(node_kind kind, kiln_dtype dtype, const kiln_shape *shape, int count, node *const *operands);
 

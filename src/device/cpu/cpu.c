@@ -18,6 +18,7 @@ static kiln_status open_cpu(int index, native_device *opened, device_abilities *
     *opened = NULL;
     *abilities = host_abilities("cpu", SUBGROUP_WIDTH);
     abilities->is_host_memory = true;
+    abilities->libraries = LIBRARIES_HOST;
     return KILN_OK;
 }
 

@@ -50,6 +50,8 @@ static kiln_status describe_card(int ordinal, cuda_device *card) {
         TRY(CUDA_CALL(get_device_attribute, wanted[i].value, wanted[i].attribute, ordinal));
     card->ordinal = ordinal;
     card->capability = 10 * major + minor;
+    abilities->libraries = LIBRARIES_NVIDIA;
+    abilities->library_fit = (machine_fit){cuda.version, card->capability, NULL};
     abilities->shared_bytes = (size_t)larger(shared_bytes, shared_bytes_on_request);
     TRY(CUDA_CALL(get_device_memory, &abilities->memory_bytes, ordinal));
     TRY(CUDA_CALL(get_device_name, card->model, (int)sizeof card->model - 1, ordinal));
@@ -178,6 +180,8 @@ const back_end cuda_back_end = {
     .disassemble = cuda_disassemble,
     .images = &cuda_images,
     .order_with_outside = cuda_order_with_outside,
+    .enter = cuda_enter,
+    .leave = cuda_leave,
     .synchronize_device = cuda_synchronize_device,
     .allocate_pinned = cuda_allocate_pinned,
     .release_pinned = cuda_release_pinned,

@@ -57,6 +57,8 @@ kiln_status cuda_launch(native_stream on, native_kernel loaded, const launch_ext
                         const uint64_t *arguments, int slot_count);
 kiln_status cuda_adopt(native_device owner, device_address address, size_t bytes);
 kiln_status cuda_order_with_outside(native_stream own, outside_stream other, stream_order order);
+kiln_status cuda_enter(native_stream on, outside_stream *named);
+void cuda_leave(native_stream on);
 kiln_status cuda_synchronize_device(native_device owner);
 kiln_status cuda_allocate_pinned(native_device owner, size_t bytes, void **host);
 void cuda_release_pinned(native_device owner, void *host);

@@ -79,7 +79,7 @@ static kiln_status load(native_device owner, const text *image, native_image *lo
 
 static kiln_status compile(native_device owner, const char *source, const char *const *flags, text *image) {
     const cuda_device *card = owner;
-    return compile_with_nvrtc(&(machine_fit){cuda.version, card->capability, NULL}, source, flags, image);
+    return compile_with_nvrtc(&card->abilities.library_fit, source, flags, image);
 }
 
 /* ---- Launching ---- */

@@ -48,6 +48,17 @@ kiln_status cuda_order_with_outside(native_stream own, outside_stream other, str
                                                 : order_streams(stream->handle, other));
 }
 
+kiln_status cuda_enter(native_stream on, outside_stream *named) {
+    const cuda_stream *stream = on;
+    *named = stream->handle;
+    return enter_context(stream->owner);
+}
+
+void cuda_leave(native_stream on) {
+    (void)on;
+    leave_context(KILN_OK);
+}
+
 kiln_status cuda_synchronize_device(native_device owner) {
     TRY(enter_context(owner));
     cuda_result result = cuda.synchronize_context();

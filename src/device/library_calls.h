@@ -1,0 +1,32 @@
+/* Work that a vendor's library does on a stream. All of it passes through here, so that it is ordered with
+ * Kiln's own work and counted like it. */
+#ifndef KILN_DEVICE_LIBRARY_CALLS_H
+#define KILN_DEVICE_LIBRARY_CALLS_H
+
+#include "device/device.h"
+
+/* Where a library works. The device is the thread's current one, in the vendor's sense. */
+typedef struct {
+    stream *on;
+    outside_stream native; /* The stream as the vendor names it; NULL on the host. */
+} library_site;
+
+/* A slot, NULL at first, for what a library keeps for each stream, such as its handle. */
+void **library_state(const library_site *site, component library);
+
+typedef struct {
+    const char *name; /* Such as "cublasGemmEx". */
+    /* Queues the work. It takes no memory from the pool and reads no result, so it can be run again. */
+    kiln_status (*run)(const library_site *site, const void *arguments);
+    const void *arguments; /* Plain data, with device addresses and no pointer to the caller's stack. */
+    size_t argument_bytes;
+} library_call;
+
+/* `uses` lists the buffers that the arguments point into, work space included. */
+kiln_status call_library(stream *on, const library_call *call, const buffer_use *uses, int use_count);
+
+/* For what touches no array: making a plan, or asking how much work space a call needs. */
+kiln_status consult_library(stream *on, kiln_status (*ask)(const library_site *site, void *context),
+                            void *context);
+
+#endif

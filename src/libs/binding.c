@@ -1,0 +1,63 @@
+#include "libs/binding.h"
+
+#include "base/heap.h"
+#include "base/log.h"
+#include "base/settings.h"
+
+#include <string.h>
+#include <strings.h>
+
+static bool is_listed(const char *list, const char *name) {
+    for (size_t length; *(list += strspn(list, ", ")); list += length) {
+        length = strcspn(list, ", ");
+        if (length == strlen(name) && !strncasecmp(list, name, length)) return true;
+    }
+    return false;
+}
+
+static kiln_status check_enabled(const char *name) {
+    const char *disabled = setting("KILN_WITHOUT");
+    if (!disabled || !(is_listed(disabled, "all") || is_listed(disabled, name))) return KILN_OK;
+    return fail_as("library-missing", KILN_ERROR_UNSUPPORTED,
+                   cause("%s is needed, but KILN_WITHOUT is \"%.200s\"", name, disabled),
+                   "Take it out of KILN_WITHOUT.");
+}
+
+static kiln_status open_and_bind(library_binding *binding, const device *user) {
+    const char *name = component_rows[binding->library].name;
+    TRY(check_enabled(name));
+    TRY(open_component(binding->library, &abilities_of(user)->library_fit, &binding->opened));
+    for (size_t i = 0; i < binding->symbol_count; i++) {
+        const library_symbol *symbol = &binding->symbols[i];
+        if (!find_function(&binding->opened, symbol->name, symbol->pointer) &&
+            symbol->need == SYMBOL_REQUIRED)
+            return fail_as("library-mismatch", KILN_ERROR_UNSUPPORTED,
+                           cause("%s has no function %s", binding->opened.path, symbol->name),
+                           remedy("Install a later release of %s.", name));
+    }
+    return KILN_OK;
+}
+
+kiln_status bind_library(library_binding *binding, const device *user) {
+    if (binding->is_bound) return KILN_OK;
+    if (binding->failure) return raise_error(binding->failure);
+    kiln_status status = open_and_bind(binding, user);
+    binding->is_bound = status == KILN_OK;
+    /* A search takes milliseconds, so only one that ran out of memory is repeated. */
+    if (status == KILN_OK || status == KILN_ERROR_MEMORY) return status;
+    binding->failure = allocate(sizeof *binding->failure);
+    if (!binding->failure) return KILN_ERROR_MEMORY;
+    save_error(binding->failure);
+    return status;
+}
+
+bool can_bind_library(library_binding *binding, const device *user) {
+    if (binding->is_bound || binding->failure) return binding->is_bound;
+    error_checkpoint before;
+    set_error_checkpoint(&before);
+    if (bind_library(binding, user) != KILN_OK)
+        log_message(KILN_LOG_INFO, "going without %s: %s", component_rows[binding->library].name,
+                    kiln_last_error()->cause);
+    return_to_error_checkpoint(&before);
+    return binding->is_bound;
+}

@@ -1,0 +1,56 @@
+/* Binding a library's functions at run time, from one list of its declarations.
+ *
+ * A library's declarations are in a header of macros alone, written in the language's own types, so that
+ * tests/abi can hold them against the vendor's header. Handles and device addresses are pointers, and enums
+ * are ints.
+ *
+ *     #define CUFFT_FUNCTIONS(X) X(int, cufftSetStream, REQUIRED, (int plan, void *stream)) ...
+ *     #define CUFFT_CONSTANTS(X) X(CUFFT_C2C, 0x29) ...
+ *
+ * Its user then writes
+ *
+ *     enum { CUFFT_CONSTANTS(AS_CONSTANT) };
+ *     static struct { CUFFT_FUNCTIONS(AS_POINTER) } cufft;
+ *     #define AS_SYMBOL(...) SYMBOL_IN(cufft, __VA_ARGS__)
+ *     static const library_symbol symbols[] = {CUFFT_FUNCTIONS(AS_SYMBOL)};
+ *     static library_binding binding = BINDING(COMPONENT_CUFFT, symbols);
+ */
+#ifndef KILN_LIBS_BINDING_H
+#define KILN_LIBS_BINDING_H
+
+#include "base/error.h"
+#include "device/library_calls.h"
+
+/* An optional function is NULL in a release that lacks it. */
+typedef enum { SYMBOL_REQUIRED, SYMBOL_OPTIONAL } symbol_need;
+
+typedef struct {
+    const char *name;
+    void *pointer;
+    symbol_need need;
+} library_symbol;
+
+#define AS_CONSTANT(name, value) name = (value),
+/* NOLINTBEGIN(bugprone-macro-parentheses): these are parts of declarators and of a member's name. */
+#define AS_POINTER(result, name, need, parameters) result(*name) parameters;
+#define SYMBOL_IN(table, result, name, need, parameters) {#name, &table.name, SYMBOL_##need},
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+typedef struct {
+    component library;
+    const library_symbol *symbols;
+    size_t symbol_count;
+    bool is_bound;
+    saved_error *failure; /* Of the one attempt, if it failed. */
+    shared_library opened;
+} library_binding;
+#define BINDING(component, list) \
+    { .library = (component), .symbols = (list), .symbol_count = COUNT_OF(list) }
+
+/* Opens the library on first use, and fails as `library-missing` or `library-mismatch`, with the command that
+ * installs it. Call these two inside a public call. */
+kiln_status bind_library(library_binding *binding, const device *user);
+/* For work that Kiln's own kernels can do instead. It sets no error. */
+bool can_bind_library(library_binding *binding, const device *user);
+
+#endif
