@@ -1,0 +1,13 @@
+# Each file in nvidia/ is held against the headers of CUDA 12 and 13, and each other against the system's.
+file(GLOB abi_checks CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_LIST_DIR} ${CMAKE_CURRENT_LIST_DIR}/*/*.cpp)
+foreach(check IN LISTS abi_checks)
+  string(REGEX REPLACE "^(.*)/(.*).cpp$" "abi_\\1_\\2" name ${check})
+  set(command ${CMAKE_CURRENT_LIST_DIR}/check.sh ${CMAKE_CURRENT_LIST_DIR}/${check})
+  if(check MATCHES "^nvidia/")
+    foreach(release cuda12 cuda13)
+      add_kiln_test(${name}_${release} ${command} -I${PROJECT_SOURCE_DIR}/.venv/headers/${release})
+    endforeach()
+  else()
+    add_kiln_test(${name} ${command})
+  endif()
+endforeach()
