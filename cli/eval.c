@@ -41,8 +41,9 @@ static exit_status check_inputs(char **inputs) {
 static exit_status check_request(const request *asked) {
     const char *form = asked->form;
     if (!asked->expression) return report_misuse(&eval_command, "there is no expression to evaluate");
-    if (form && strcmp(form, "plan") != 0 && strcmp(form, "ir") != 0 && strcmp(form, "ptx") != 0)
-        return report_misuse(&eval_command, "--emit takes plan, ir or ptx, not '%s'", form);
+    if (form && strcmp(form, "plan") != 0 && strcmp(form, "ir") != 0 && strcmp(form, "ptx") != 0 &&
+        strcmp(form, "c") != 0)
+        return report_misuse(&eval_command, "--emit takes plan, ir, ptx or c, not '%s'", form);
     if (asked->target && !form)
         return report_misuse(&eval_command,
                              "--target goes with --emit. To choose where it runs, use --device.");
@@ -154,7 +155,7 @@ const subcommand eval_command = {
     "  -o, --output FILE    save the result as .npy instead of printing it\n"
     "  --device D           run on cuda:0, cpu or sim, instead of the best device\n"
     "  --stats              count kernels, copies and memory, on standard error\n"
-    "  --emit plan|ir|ptx   show the kernels instead of running them\n"
+    "  --emit FORM          show the kernels instead of running them: plan, ir, ptx or c\n"
     "  --target T           with --emit, for a GPU that need not be present, such as sm_90\n"
     "\nA FILE of - is standard input or output.\n",
     run};

@@ -20,6 +20,9 @@ typedef struct {
     size_t memory_bytes;  /* All of the device's memory. */
     bool is_host_memory;  /* A device address is a host pointer. */
     bool checks_accesses; /* It catches bad accesses, so it is given exact, fresh allocations: no pool. */
+    /* A processor runs one group at a time, with its threads as the lanes of vectors, behind caches. How many
+     * processors there are must then not change a schedule, so `processor_count` is nominal. */
+    bool threads_are_simd_lanes;
     library_family libraries;
     machine_fit library_fit;
 } device_abilities;

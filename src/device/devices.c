@@ -25,7 +25,7 @@ kiln_status abilities_of_target(const char *name, device_abilities *abilities) {
     TRY(describe_target(name, &target));
     *abilities = host_abilities(name, target.subgroup_width);
     abilities->target = target;
-    if (target.language == TARGET_INTERPRETER) return KILN_OK;
+    if (target.language == TARGET_INTERPRETER || target.language == TARGET_C) return KILN_OK;
     /* The largest card of each tier, with the shared memory that every card of it has. */
     abilities->processor_count = target.tier >= 90   ? 132
                                  : target.tier >= 80 ? 108

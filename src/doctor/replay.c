@@ -21,7 +21,8 @@ kiln_status replay_reproducer(arena *memory, const char *path, const char **outc
     TRY(with_reproducer(emit_and_discard(&prepared, &target), source, &target, "while loading"));
 
     device *loader;
-    TRY(target.language == TARGET_INTERPRETER ? find_device(target.name, &loader) : current_device(&loader));
+    bool is_host = target.language == TARGET_INTERPRETER || target.language == TARGET_C;
+    TRY(is_host ? find_device(target.name, &loader) : current_device(&loader));
     bool can_load = !strcmp(abilities_of(loader)->target.name, target.name);
     kernel *loaded;
     if (can_load) TRY(find_kernel(loader, source, &loaded));

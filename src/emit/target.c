@@ -41,7 +41,8 @@ static int capability_named(const char *name) {
 
 kiln_status describe_target(const char *name, target_description *target) {
     if (!strcmp(name, "cpu") || !strcmp(name, "sim")) {
-        *target = (target_description){TARGET_INTERPRETER, "", 0, WARP_WIDTH};
+        *target =
+            (target_description){strcmp(name, "cpu") ? TARGET_INTERPRETER : TARGET_C, "", 0, WARP_WIDTH};
         snprintf(target->name, sizeof target->name, "%s", name);
         return KILN_OK;
     }

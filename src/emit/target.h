@@ -4,7 +4,7 @@
 
 #include "base/common.h"
 
-typedef enum { TARGET_INTERPRETER, TARGET_PTX } target_language;
+typedef enum { TARGET_INTERPRETER, TARGET_PTX, TARGET_C, TARGET_HIP } target_language;
 
 typedef struct {
     target_language language;
@@ -13,8 +13,8 @@ typedef struct {
     int subgroup_width;
 } target_description;
 
-/* "sm_86" gives the highest tier not above it; "cpu" and "sim" give the interpreter. KILN_ERROR_VALUE lists
- * the names if it is unknown. */
+/* "sm_86" gives the highest tier not above it; "cpu" gives C and "sim" the interpreter. KILN_ERROR_VALUE
+ * lists the names if it is unknown. */
 kiln_status describe_target(const char *name, target_description *target);
 
 /* The highest tier for a card of this capability (86 for 8.6) whose PTX a driver of this CUDA version (10020

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-typedef enum { FORM_PLAN, FORM_IR, FORM_PTX, FORM_COUNT } output_form;
+typedef enum { FORM_PLAN, FORM_IR, FORM_PTX, FORM_C, FORM_COUNT } output_form;
 
 typedef struct {
     planner planning;
@@ -45,7 +45,7 @@ static kiln_status show_code(const explanation *of, const launch *step) {
     const target_description *target = &of->planning.abilities->target;
     prepared_kernel prepared;
     TRY(prepare_kernel(of->planning.memory, step->function, target, &prepared));
-    if (of->form == FORM_PTX) return emit_kernel(&prepared, target, of->out);
+    if (of->form != FORM_IR) return emit_kernel(&prepared, target, of->out);
     ir_print(of->out, prepared.function);
     return KILN_OK;
 }
@@ -81,11 +81,11 @@ static kiln_status explain_in(arena *memory, void *context) {
 }
 
 static kiln_status choose_form(const char *name, output_form *form) {
-    static const char *const names[FORM_COUNT] = {"plan", "ir", "ptx"};
+    static const char *const names[FORM_COUNT] = {"plan", "ir", "ptx", "c"};
     for (*form = 0; *form < FORM_COUNT; ++*form)
         if (!strcmp(name, names[*form])) return KILN_OK;
     return refuse(KILN_ERROR_VALUE, cause("there is no form \"%s\"", name),
-                  "Ask for \"plan\", \"ir\" or \"ptx\".");
+                  "Ask for \"plan\", \"ir\", \"ptx\" or \"c\".");
 }
 
 static kiln_status choose_abilities(const device *owner, output_form form, const char *target,
@@ -93,7 +93,11 @@ static kiln_status choose_abilities(const device *owner, output_form form, const
     *abilities = *abilities_of(owner);
     if (!target && form == FORM_PTX && abilities->target.language != TARGET_PTX)
         target = setting("KILN_TARGET") ? setting("KILN_TARGET") : "sm_90";
+    if (!target && form == FORM_C) target = "cpu";
     if (target) TRY(abilities_of_target(target, abilities));
+    if (form == FORM_C && abilities->target.language != TARGET_C)
+        return refuse(KILN_ERROR_VALUE, cause("target \"%s\" does not run the host's C", target),
+                      "Choose the target \"cpu\".");
     if (form != FORM_PTX || abilities->target.language == TARGET_PTX) return KILN_OK;
     return refuse(KILN_ERROR_VALUE, cause("target \"%s\" does not run PTX", abilities->target.name),
                   "Choose a target such as \"sm_90\".");

@@ -4,6 +4,7 @@
 #include "base/heap.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/sysinfo.h>
 
 static size_t machine_memory_bytes(void) {
@@ -22,6 +23,10 @@ device_abilities host_abilities(const char *name, int subgroup_width) {
         .shared_bytes = 48 << 10,
         .memory_bytes = machine_memory_bytes()};
     snprintf(abilities.target.name, sizeof abilities.target.name, "%s", name);
+    if (!strcmp(name, "cpu")) {
+        abilities.target.language = TARGET_C;
+        abilities.threads_are_simd_lanes = true;
+    }
     return abilities;
 }
 
