@@ -8,12 +8,14 @@
  * apply, is NULL or -1. */
 
 typedef struct {
-    const char *name;           /* "cuda" */
+    const char *name;           /* "cuda" or "hip" */
     const char *path;           /* Of its library. */
     const char *release;        /* "580.65.06" */
     const char *module_release; /* Of the kernel module. */
     const char *version;        /* Of the interface that it provides: "13.0". */
     const char *problem;        /* Why it cannot be used. */
+    const char
+        *gfx_override; /* For "hip": the variables that make one chip pass for another, and who set them. */
 } kiln_driver_info;
 
 typedef struct {
@@ -23,7 +25,7 @@ typedef struct {
 typedef struct {
     const char *name;       /* As kiln_set_device takes it. */
     const char *model;      /* "NVIDIA H100 80GB HBM3" */
-    const char *capability; /* "9.0" */
+    const char *capability; /* "9.0", or "gfx1030" */
     const char *problem;    /* Why it cannot be described. */
     int64_t memory_bytes;
     /* The rest come from the vendor's management library, and cover every process. */

@@ -96,6 +96,23 @@ static const char *object_for_machine(const inquiry *q, const release *toolkit) 
     return NULL;
 }
 
+/* rocBLAS aborts the process when it finds no Tensile file for the chip, and the solvers and hipBLAS call it.
+ */
+static const char *object_to_chip(const inquiry *q, const library_file *file) {
+    uint64_t on_rocblas = NEEDS(ROCBLAS) | NEEDS(HIPBLAS) | NEEDS(ROCSOLVER) | NEEDS(HIPSOLVER);
+    const char *chip = q->fit->chip, *folder = folder_of(q->memory, file->real_path);
+    if (!chip || !(on_rocblas >> (q->row - component_rows) & 1) ||
+        !list_files(q->memory, folder, "librocblas.so*").count)
+        return NULL;
+    const char *own = setting("ROCBLAS_TENSILE_LIBPATH");
+    const char *pattern = arena_format(q->memory, "%s{,%s/}*%s[._-]*",
+                                       own ? "" : "{,../}{rocblas,rocblas/*,.}/library/", chip, chip);
+    if (list_files(q->memory, own ? own : folder, pattern).count) return NULL;
+    return arena_format(q->memory,
+                        "needs rocBLAS's kernels for %s, and %s%s has no Tensile file for that chip", chip,
+                        own ? own : folder, own ? "" : "/rocblas");
+}
+
 /* The loader gives every later user of a library the copy that is already there. */
 static const char *object_to_loaded(const inquiry *q, const component_row *row, const library_file *file,
                                     const release *toolkit) {
@@ -154,7 +171,10 @@ static component_candidate judge(const inquiry *q, const installation *place, co
     judged.objection = object_for_machine(q, &judged.toolkit);
     if (!judged.objection) judged.objection = object_to_loaded(q, q->row, file, &judged.toolkit);
     if (!judged.objection) judged.objection = object_to_needs(q, place, &judged);
-    if (judged.objection) judged.id = MISMATCH;
+    if (judged.objection)
+        judged.id = MISMATCH;
+    else if ((judged.objection = object_to_chip(q, file)))
+        judged.id = "gfx-unsupported";
     return judged;
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     int cuda_version; /* The driver's: 12040 is 12.4. */
     int capability;   /* The card's: 70 is 7.0. */
     const char *root; /* Holds the /usr and /opt that are searched. NULL is the machine's. */
+    const char *chip; /* An AMD card's, such as "gfx1030", or NULL. */
 } machine_fit;
 
 typedef struct {
@@ -29,7 +30,7 @@ typedef struct {
     string_list needed;                         /* Libraries to load before it, from the same installation. */
     string_list places;                         /* Where it was looked for. */
     const char *pin;                            /* Such as "KILN_CUDA_VERSION is 12.6", or NULL. */
-    /* If none is chosen: library-missing, library-mismatch or wrong-elf-class. */
+    /* If none is chosen: library-missing, library-mismatch, gfx-unsupported or wrong-elf-class. */
     const char *id, *cause, *remedy;
 } component_search;
 

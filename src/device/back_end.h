@@ -47,6 +47,8 @@ enum {
     DLPACK_CPU = 1,
     DLPACK_CUDA = 2,
     DLPACK_CUDA_PINNED = 3,
+    DLPACK_ROCM = 10,
+    DLPACK_ROCM_PINNED = 11,
     DLPACK_EXTENSION = 12,
     DLPACK_CUDA_MANAGED = 13
 };
@@ -90,6 +92,8 @@ typedef struct {
 
     /* No hardware is a count of 0; hardware that cannot be used is a failure. */
     kiln_status (*count_devices)(int *count);
+    /* The index of the best device for turn 0, the next best for 1, and so on. NULL ranks them by index. */
+    int (*device_in_turn)(int turn);
     kiln_status (*open_device)(int index, native_device *opened, device_abilities *abilities);
 
     /* Aligned to 256 bytes. KILN_ERROR_MEMORY if there is no room. `release` waits for work in flight. */
@@ -131,6 +135,6 @@ typedef struct {
     void (*release_pinned)(native_device owner, void *host);
 } back_end;
 
-extern const back_end cuda_back_end, cpu_back_end, sim_back_end;
+extern const back_end cuda_back_end, hip_back_end, cpu_back_end, sim_back_end;
 
 #endif

@@ -17,7 +17,7 @@ static kiln_status open_first_usable(device **usable, saved_error *unusable) {
         status = list_devices(number, &devices, &count);
         if (status != KILN_OK && unusable->code == KILN_OK) save_error(unusable);
         for (int i = 0; i < count; i++) {
-            status = open_listed_device(*usable = &devices[i]);
+            status = open_listed_device(*usable = &devices[index_in_turn(back_ends[number], i)]);
             if (status == KILN_OK) return KILN_OK;
             if (unusable->code == KILN_OK) save_error(unusable);
         }

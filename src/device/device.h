@@ -10,7 +10,7 @@ typedef struct stream stream;
 typedef struct kernel kernel;
 typedef struct buffer buffer;
 
-/* Opens it on first use. "cuda" is "cuda:0". */
+/* Opens it on first use. "cuda" or "hip" alone is the best of its kind. */
 kiln_status find_device(const char *name, device **found);
 /* This thread's. */
 kiln_status current_device(device **current);

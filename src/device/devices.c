@@ -137,14 +137,17 @@ kiln_status open_listed_device(device *listed) {
 
 /* ---- Names ---- */
 
-/* The index that `name` gives among the back end's devices, or -1 if it is not of that form. */
+enum { OTHER_KIND = -1, BEST_INDEX = -2 };
+
+/* The index that `name` gives among the back end's devices. */
 static int index_in_name(const char *name, const back_end *driver) {
     size_t length = strlen(driver->name);
-    if (strncmp(name, driver->name, length) != 0) return -1;
-    if (!name[length]) return 0;
+    if (strncmp(name, driver->name, length) != 0) return OTHER_KIND;
+    if (!name[length]) return BEST_INDEX;
     const char *digits = name + length + 1;
     size_t digit_count = name[length] == ':' ? strspn(digits, "0123456789") : 0;
-    return digit_count && digit_count < 10 && !digits[digit_count] ? (int)strtol(digits, NULL, 10) : -1;
+    return digit_count && digit_count < 10 && !digits[digit_count] ? (int)strtol(digits, NULL, 10)
+                                                                   : OTHER_KIND;
 }
 
 static kiln_status fail_on_name(const char *name, bool is_known_kind) {
@@ -172,7 +175,8 @@ static kiln_status open_by_index(int number, int index, device **found) {
     device *devices;
     int count;
     TRY(list_devices(number, &devices, &count));
-    if (index >= count) return KILN_OK;
+    if (!count || index >= count) return KILN_OK;
+    if (index == BEST_INDEX) index = index_in_turn(back_ends[number], 0);
     TRY(open_listed_device(&devices[index]));
     *found = &devices[index];
     return KILN_OK;
@@ -184,7 +188,7 @@ kiln_status find_device(const char *name, device **found) {
                     "Pass a name such as \"cuda:0\" or \"cpu\".");
     for (int number = 0; back_ends[number]; number++) {
         int index = index_in_name(name, back_ends[number]);
-        if (index < 0) continue;
+        if (index == OTHER_KIND) continue;
         device *opened = NULL;
         take_lock(&opening_lock);
         kiln_status status = open_by_index(number, index, &opened);

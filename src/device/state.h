@@ -51,6 +51,9 @@ struct device {
 /* The devices of `back_ends[number]`. Call these two with `opening_lock` held. */
 kiln_status list_devices(int number, device **devices, int *count);
 kiln_status open_listed_device(device *listed);
+static inline int index_in_turn(const back_end *driver, int turn) {
+    return driver->device_in_turn ? driver->device_in_turn(turn) : turn;
+}
 /* The start of the list that `next_open` continues. */
 device *first_open_device(void);
 

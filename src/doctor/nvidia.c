@@ -116,7 +116,8 @@ kiln_status start_nvidia(examination *exam, const char *subject) {
                  SAY("%s started, for CUDA %d.%d", cuda.library.path, cuda.version / 1000,
                      cuda.version % 1000 / 10));
     for (int i = 0; i < cuda.device_count; i++) ARENA_PUSH(exam->memory, &exam->devices, SAY("cuda:%d", i));
-    check_optional_libraries(exam, &(machine_fit){cuda.version, first_capability(), NULL}, has_cuda);
+    check_optional_libraries(
+        exam, &(machine_fit){.cuda_version = cuda.version, .capability = first_capability()}, has_cuda);
     return KILN_OK;
 }
 

@@ -27,15 +27,11 @@ static kiln_status open_and_bind(library_binding *binding, const device *user) {
     const char *name = component_rows[binding->library].name;
     TRY(check_enabled(name));
     TRY(open_component(binding->library, &abilities_of(user)->library_fit, &binding->opened));
-    for (size_t i = 0; i < binding->symbol_count; i++) {
-        const library_symbol *symbol = &binding->symbols[i];
-        if (!find_function(&binding->opened, symbol->name, symbol->pointer) &&
-            symbol->need == SYMBOL_REQUIRED)
-            return fail_as("library-mismatch", KILN_ERROR_UNSUPPORTED,
-                           cause("%s has no function %s", binding->opened.path, symbol->name),
-                           remedy("Install a later release of %s.", name));
-    }
-    return KILN_OK;
+    const char *missing = bind_symbols(&binding->opened, binding->symbols, binding->symbol_count);
+    if (!missing) return KILN_OK;
+    return fail_as("library-mismatch", KILN_ERROR_UNSUPPORTED,
+                   cause("%s has no function %s", binding->opened.path, missing),
+                   remedy("Install a later release of %s.", name));
 }
 
 kiln_status bind_library(library_binding *binding, const device *user) {

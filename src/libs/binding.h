@@ -19,22 +19,8 @@
 #define KILN_LIBS_BINDING_H
 
 #include "base/error.h"
+#include "base/symbols.h"
 #include "device/library_calls.h"
-
-/* An optional function is NULL in a release that lacks it. */
-typedef enum { SYMBOL_REQUIRED, SYMBOL_OPTIONAL } symbol_need;
-
-typedef struct {
-    const char *name;
-    void *pointer;
-    symbol_need need;
-} library_symbol;
-
-#define AS_CONSTANT(name, value) name = (value),
-/* NOLINTBEGIN(bugprone-macro-parentheses): these are parts of declarators and of a member's name. */
-#define AS_POINTER(result, name, need, parameters) result(*name) parameters;
-#define SYMBOL_IN(table, result, name, need, parameters) {#name, &table.name, SYMBOL_##need},
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 typedef struct {
     component library;

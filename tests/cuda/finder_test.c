@@ -13,7 +13,7 @@ static component_search search;
 
 static void set_up_machine(int cuda_version, int capability) {
     enter_tree();
-    machine = (machine_fit){cuda_version, capability, given.scratch};
+    machine = (machine_fit){cuda_version, capability, .root = given.scratch};
 }
 
 static void put_cublas(const char *folder, const char *number) {
@@ -152,9 +152,9 @@ ISOLATED_TEST(the_installation_suits_the_driver_and_the_card) {
     EXPECT_FOUND(CUBLAS, "usr/local/cuda-13.0");
     machine.cuda_version = 12020;
     EXPECT_FOUND(CUBLAS, "usr/local/cuda-12.6");
-    machine = (machine_fit){13000, 70, given.scratch};
+    machine = (machine_fit){13000, 70, .root = given.scratch};
     EXPECT_FOUND(CUBLAS, "usr/local/cuda-12.6");
-    machine = (machine_fit){12080, 120, given.scratch};
+    machine = (machine_fit){12080, 120, .root = given.scratch};
     EXPECT_FOUND(CUBLAS, "library-mismatch");
     EXPECT(strstr(search.cause, "provides only 12.8") && strstr(search.cause, "needs 12.8 or later"));
 }

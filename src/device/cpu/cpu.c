@@ -82,7 +82,7 @@ static kiln_status launch(native_stream on, native_kernel loaded, const launch_e
 
 const back_end cpu_back_end = {
     .name = "cpu",
-    .dlpack_types = {DLPACK_CPU, DLPACK_CUDA_PINNED},
+    .dlpack_types = {DLPACK_CPU, DLPACK_CUDA_PINNED, DLPACK_ROCM_PINNED},
     .count_devices = count_one_device,
     .open_device = open_cpu,
     .allocate = allocate_memory,

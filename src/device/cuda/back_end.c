@@ -51,7 +51,7 @@ static kiln_status describe_card(int ordinal, cuda_device *card) {
     card->ordinal = ordinal;
     card->capability = 10 * major + minor;
     abilities->libraries = LIBRARIES_NVIDIA;
-    abilities->library_fit = (machine_fit){cuda.version, card->capability, NULL};
+    abilities->library_fit = (machine_fit){.cuda_version = cuda.version, .capability = card->capability};
     abilities->shared_bytes = (size_t)larger(shared_bytes, shared_bytes_on_request);
     TRY(CUDA_CALL(get_device_memory, &abilities->memory_bytes, ordinal));
     TRY(CUDA_CALL(get_device_name, card->model, (int)sizeof card->model - 1, ordinal));
@@ -73,7 +73,7 @@ static kiln_status open_device(int index, native_device *opened, device_abilitie
     cuda_device *card = allocate(sizeof *card);
     if (!card) return KILN_ERROR_MEMORY;
     *card = described;
-    pthread_mutex_init(&card->stage_lock, NULL);
+    start_stage_pool(&card->stages, &cuda_staging, card);
     log_message(KILN_LOG_INFO, "cuda:%d is the %s, with code for %s", index, card->model,
                 card->abilities.target.name);
     *abilities = card->abilities;

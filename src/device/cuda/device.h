@@ -2,18 +2,15 @@
 #ifndef KILN_DEVICE_CUDA_DEVICE_H
 #define KILN_DEVICE_CUDA_DEVICE_H
 
-#include "device/back_end.h"
 #include "device/cuda/failure.h"
-
-#include <pthread.h>
+#include "device/staging.h"
 
 typedef struct {
     cuda_handle context; /* The primary one, which the CUDA runtime uses too. */
     char model[128];
     int ordinal, capability;
     device_abilities abilities;
-    pthread_mutex_t stage_lock;
-    struct cuda_stage *idle_stages;
+    stage_pool stages;
 } cuda_device;
 
 typedef struct {
@@ -45,6 +42,8 @@ cuda_result cuda_load_module(cuda_handle *module, const void *image, compiler_lo
 kiln_status cuda_allow_all_shared_memory(const cuda_device *card, cuda_handle function);
 kiln_status cuda_start(const cuda_stream *stream, cuda_handle function, const char *name,
                        const launch_extents *extents, const void *arguments, size_t bytes);
+
+extern const staging_calls cuda_staging;
 
 /* These are as in `back_end`. */
 extern const image_support cuda_images;
