@@ -33,6 +33,9 @@ typedef struct {
     int64_t used_bytes, load_percent, celsius, milliwatts, milliwatt_limit;
     size_t process_count;
     const kiln_process_info *const *processes;
+    /* These two are of `cpu`. */
+    int64_t thread_count;
+    const char *compiler; /* The path of the C compiler that makes its native code, if one is used. */
 } kiln_device_info;
 
 typedef struct {

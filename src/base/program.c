@@ -1,59 +1,153 @@
 #include "base/program.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/heap.h"
 #include "base/settings.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Gives an error number. */
-static int start_program(const char *const *words, int output, pid_t *child) {
+enum { MOST_OUTPUT_IF_LIMITED = 64 << 10, PATIENCE_MILLISECONDS = 50 };
+
+/* ---- Starting. These give an error number. ---- */
+
+static int redirect(posix_spawn_file_actions_t *actions, int output) {
+    int error = posix_spawn_file_actions_adddup2(actions, output, STDOUT_FILENO);
+    if (!error) error = posix_spawn_file_actions_adddup2(actions, output, STDERR_FILENO);
+    return error ? error : posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+}
+
+/* It would inherit the signals that the caller blocks or ignores. A process group of its own lets it be ended
+ * with all that it has started. */
+static int isolate(posix_spawnattr_t *attributes, bool has_own_group) {
+    sigset_t none, all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    int error = posix_spawnattr_setsigmask(attributes, &none);
+    if (!error) error = posix_spawnattr_setsigdefault(attributes, &all);
+    int flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | (has_own_group ? POSIX_SPAWN_SETPGROUP : 0);
+    return error ? error : posix_spawnattr_setflags(attributes, (short)flags);
+}
+
+/* The caller's variables with one replaced, in a list to be freed. */
+static char **environment_with(char *assignment) {
+    size_t count = 0, kept = 0, name_length = strcspn(assignment, "=") + 1;
+    while (environ && environ[count]) count++;
+    char **variables = allocate_zeroed(count + 2, sizeof(char *));
+    if (!variables) return NULL;
+    for (size_t i = 0; i < count; i++)
+        if (strncmp(environ[i], assignment, name_length) != 0) variables[kept++] = environ[i];
+    variables[kept] = assignment;
+    return variables;
+}
+
+static int spawn(const char *const *words, char **variables, bool has_own_group, int output, pid_t *child) {
     posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
     int error = posix_spawn_file_actions_init(&actions);
     if (error) return error;
-    error = posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    if (!error) error = posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-    if (!error) error = posix_spawn(child, words[0], &actions, NULL, (char *const *)words, environ);
+    if (!(error = posix_spawnattr_init(&attributes))) {
+        error = redirect(&actions, output);
+        if (!error) error = isolate(&attributes, has_own_group);
+        if (!error)
+            error = posix_spawn(child, words[0], &actions, &attributes, (char *const *)words, variables);
+        posix_spawnattr_destroy(&attributes);
+    }
     posix_spawn_file_actions_destroy(&actions);
     return error;
 }
 
-static void read_to_end(int descriptor, text *output) {
-    char piece[4096];
-    for (ssize_t length; (length = read(descriptor, piece, sizeof piece)) != 0;) {
-        if (length > 0) append_bytes(output, piece, (size_t)length);
-        if (length < 0 && errno != EINTR) return;
-    }
+static int start_program(const char *const *words, const tool_limits *limits, int output, pid_t *child) {
+    if (!limits) return spawn(words, environ, false, output, child);
+    char assignment[sizeof "TMPDIR=" + PATH_MAX];
+    snprintf(assignment, sizeof assignment, "TMPDIR=%s", limits->temporary_folder);
+    char **variables = environment_with(assignment);
+    int error = variables ? spawn(words, variables, true, output, child) : ENOMEM;
+    free((void *)variables);
+    return error;
 }
 
-/* Where SIGCHLD is ignored there is no status to be had, which counts as success. */
-static int wait_for(pid_t child) {
-    int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+/* ---- Waiting ---- */
+
+typedef struct {
+    pid_t id;
+    int from; /* Its output, or -1 once that has ended. */
+    text *output;
+    size_t most_length;
+    int status;
+} running_program;
+
+/* False if nothing came in that time. */
+static bool take_output(running_program *child, int milliseconds) {
+    if (poll(&(struct pollfd){child->from, POLLIN, 0}, 1, milliseconds) <= 0) return false;
+    char piece[4096];
+    ssize_t length = read(child->from, piece, sizeof piece);
+    if (length == 0 || (length < 0 && errno != EINTR)) child->from = -1;
+    if (length <= 0 || child->output->length >= child->most_length) return false;
+    append_bytes(child->output, piece, (size_t)length);
+    return true;
+}
+
+/* Where SIGCHLD is ignored, or a handler reaps every child, there is no status, which counts as success. */
+static bool has_ended(running_program *child, int options) {
+    pid_t found;
+    while ((found = waitpid(child->id, &child->status, options)) < 0 && errno == EINTR) continue;
+    return found != 0;
+}
+
+/* The end of its output is no sign: a process that another thread has forked may hold the pipe open. */
+static bool ends_in_time(running_program *child, const tool_limits *limits) {
+    int64_t start = clock_nanoseconds();
+    while (!has_ended(child, WNOHANG)) {
+        if (limits && clock_nanoseconds() - start > limits->seconds * (int64_t)1e9) {
+            kill(-child->id, SIGKILL);
+            has_ended(child, 0);
+            return false;
+        }
+        take_output(child, child->from < 0 ? 1 : PATIENCE_MILLISECONDS);
+    }
+    while (take_output(child, 0)) continue;
+    return true;
+}
+
+static kiln_status finish_program(running_program *child, const char *path, const tool_limits *limits) {
+    size_t start = child->output->length;
+    child->most_length = limits ? start + MOST_OUTPUT_IF_LIMITED : SIZE_MAX;
+    if (!ends_in_time(child, limits))
+        return fail(KILN_ERROR_UNSUPPORTED, cause("%s did not finish in %d s", path, limits->seconds),
+                    "Check that it runs by itself.");
+    if (child->status == 0) return text_status(child->output);
+    bool has_exited = WIFEXITED(child->status);
+    const char *said = text_string(child->output) + start;
+    return fail(KILN_ERROR_UNSUPPORTED,
+                cause("%s failed with %s %d%s%s", path, has_exited ? "status" : "signal",
+                      has_exited ? WEXITSTATUS(child->status) : WTERMSIG(child->status), *said ? ": " : "",
+                      said),
+                "If it does not know the target, install another release of it.");
+}
+
+kiln_status run_tool_within(const char *const *words, const tool_limits *limits, text *output) {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) return fail_on_file("run", words[0]);
+    running_program child = {.from = ends[0], .output = output};
+    int error = start_program(words, limits, ends[1], &child.id);
+    close(ends[1]);
+    errno = error;
+    kiln_status status = error ? fail_on_file("run", words[0]) : finish_program(&child, words[0], limits);
+    close(ends[0]);
     return status;
 }
 
-kiln_status run_tool(const char *const *words, text *output) {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0) return fail_on_file("run", words[0]);
-    pid_t child;
-    size_t start = output->length;
-    int error = start_program(words, ends[1], &child);
-    close(ends[1]);
-    if (!error) read_to_end(ends[0], output);
-    close(ends[0]);
-    errno = error;
-    if (error) return fail_on_file("run", words[0]);
-    if (wait_for(child) == 0) return text_status(output);
-    return fail(KILN_ERROR_UNSUPPORTED, cause("%s failed: %s", words[0], text_string(output) + start),
-                "If it does not know the target, install another release of it.");
-}
+kiln_status run_tool(const char *const *words, text *output) { return run_tool_within(words, NULL, output); }
 
 kiln_status write_temporary_file(const char *stem, const text *content, char path[PATH_MAX]) {
     TRY(text_status(content));

@@ -81,6 +81,13 @@ static kiln_status find_folder(char path[PATH_MAX], bool *exists) {
                                (unsigned)folder.st_uid, (unsigned)folder.st_mode & 0777));
 }
 
+kiln_status make_cache_folder(char path[PATH_MAX]) {
+    bool exists;
+    TRY(find_folder(path, &exists));
+    if (exists) return KILN_OK;
+    return make_folders(path) ? find_folder(path, &exists) : refuse_for_errno("create", path);
+}
+
 static void warn_once(void) {
     static atomic_flag warned = ATOMIC_FLAG_INIT;
     if (atomic_flag_test_and_set(&warned)) return;
@@ -152,10 +159,7 @@ bool read_cache_entry(const text *key, text *content) {
 
 static kiln_status write_entry(const text *key, const void *content, size_t length) {
     char path[PATH_MAX];
-    bool exists;
-    TRY(find_folder(path, &exists));
-    if (!exists && !make_folders(path)) return refuse_for_errno("create", path);
-    if (!exists) TRY(find_folder(path, &exists));
+    TRY(make_cache_folder(path));
     append_entry_name(path, key);
     /* A replacement would follow a link, and keep a wrong mode. */
     struct stat old;

@@ -17,6 +17,9 @@ bool read_cache_entry(const text *key, text *content);
 /* Replaces any entry for the key, and now and then trims the cache to its limit. */
 void write_cache_entry(const text *key, const void *content, size_t length);
 
+/* Gives the folder, which exists and which no other user can write, or fails. */
+kiln_status make_cache_folder(char path[PATH_MAX]);
+
 typedef struct {
     char folder[PATH_MAX];
     uint64_t entry_count, bytes;

@@ -4,13 +4,14 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/settings.h"
+#include "device/cpu/compiler.h"
+#include "device/cpu/native.h"
+#include "device/cpu/tiers.h"
 #include "device/disk_cache.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 /* ---- The cache ---- */
@@ -43,33 +44,21 @@ kiln_status check_cache(examination *exam, const char *subject) {
 
 /* ---- The C compiler ---- */
 
-/* The command may have options of its own, so a shell reads it. Gives the exit status, or -1. */
-static int compile_sample(examination *exam, const char *compiler) {
-    char *command =
-        SAY("exec >/dev/null 2>&1; echo 'int one = 1;' | %s -shared -fPIC -x c - -o /dev/null", compiler);
-    pid_t shell;
-    int status;
-    if (posix_spawn(&shell, "/bin/sh", NULL, NULL, (char *[]){"sh", "-c", command, NULL}, environ) != 0 ||
-        waitpid(shell, &status, 0) != shell)
-        return -1;
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-}
-
 kiln_status check_host_compiler(examination *exam, const char *subject) {
-    enum { NOT_FOUND = 127 };
-    const char *compiler = setting("KILN_CC");
-    if (!compiler) compiler = "cc";
-    int status = compile_sample(exam, compiler);
-    add_fact(exam, &exam->trials, subject, status == 0 ? SAY("%s works", compiler) : "FAILED");
-    if (status != 0)
-        add_finding(
-            exam,
-            (finding){
-                "no-host-compiler", SEVERITY_WARNING,
-                "there is no working C compiler; GPUs need none, and the cpu device interprets kernels",
-                status == NOT_FOUND ? SAY("%s was not found", compiler)
-                                    : SAY("%s -shared -fPIC ended with status %d", compiler, status),
-                "Install one, with sudo apt install gcc or sudo dnf install gcc, or name it in KILN_CC."});
+    native_policy policy;
+    if (read_native_setting(&policy) == KILN_OK && policy == NATIVE_NEVER) {
+        add_fact(exam, &exam->trials, subject, "not used, since KILN_NATIVE is never");
+        return KILN_OK;
+    }
+    host_compiler compiler;
+    bool works = find_host_compiler(exam->memory, &compiler) == KILN_OK && try_host_compiler() == KILN_OK;
+    add_fact(exam, &exam->trials, subject, works ? SAY("%s works", compiler.command) : "FAILED");
+    if (!works)
+        add_finding(exam,
+                    (finding){"no-host-compiler", SEVERITY_WARNING,
+                              "the cpu device cannot make native code, so it interprets kernels; GPUs "
+                              "need no C compiler",
+                              SAY("%s", kiln_last_error()->cause), SAY("%s", kiln_last_error()->remedy)});
     return KILN_OK;
 }
 

@@ -6,6 +6,9 @@
 #include "base/heap.h"
 #include "base/settings.h"
 #include "device/back_ends.h"
+#include "device/cpu/compiler.h"
+#include "device/cpu/threads.h"
+#include "device/cpu/tiers.h"
 #include "device/cuda/failure.h"
 #include "device/cuda/nvml.h"
 #include "device/device.h"
@@ -36,7 +39,8 @@ static kiln_device_info *add_device(arena *memory, snapshot *made, const char *n
                                 .load_percent = -1,
                                 .celsius = -1,
                                 .milliwatts = -1,
-                                .milliwatt_limit = -1};
+                                .milliwatt_limit = -1,
+                                .thread_count = -1};
     ARENA_PUSH(memory, &made->devices, added);
     return added;
 }
@@ -133,6 +137,15 @@ static const char *processor_model(arena *memory) {
     return arena_string(memory, model, strcspn(model, "\n"));
 }
 
+static void add_threads_and_compiler(arena *memory, kiln_device_info *cpu) {
+    cpu->thread_count = thread_count();
+    native_policy policy;
+    host_compiler compiler;
+    if (read_native_setting(&policy) == KILN_OK && policy != NATIVE_NEVER &&
+        find_host_compiler(memory, &compiler) == KILN_OK)
+        cpu->compiler = compiler.words.items[0];
+}
+
 static void add_host_devices(arena *memory, snapshot *made) {
     for (const back_end *const *each = back_ends; *each; each++) {
         if ((*each)->is_gpu) continue;
@@ -144,6 +157,7 @@ static void add_host_devices(arena *memory, snapshot *made) {
         }
         added->model = abilities_of(host)->checks_accesses ? "a simulated GPU" : processor_model(memory);
         added->memory_bytes = (int64_t)abilities_of(host)->memory_bytes;
+        if (*each == &cpu_back_end) add_threads_and_compiler(memory, added);
     }
 }
 

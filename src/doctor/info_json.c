@@ -61,6 +61,8 @@ static void append_device(text *out, const kiln_device_info *device) {
     NUMBER(device, milliwatts);
     NUMBER(device, milliwatt_limit);
     RECORDS(device, processes, process_count, append_process);
+    NUMBER(device, thread_count);
+    STRING(device, compiler);
 }
 
 static void append_library(text *out, const kiln_library_info *library) {

@@ -55,6 +55,9 @@ static void append_device(text *out, const kiln_device_info *device) {
     append_part(out, start, "", device->model);
     append_part(out, start, "capability ", device->capability);
     append_gauge(out, start, device->memory_bytes, 1 << 30, 1, " GiB");
+    append_gauge(out, start, device->thread_count, 1, 0, device->thread_count == 1 ? " thread" : " threads");
+    append_part(out, start, "native code from ", device->compiler);
+    if (device->thread_count > 0 && !device->compiler) append_part(out, start, "", "no native code");
     append_part(out, start, "cannot be used: ", device->problem);
     append(out, "\n");
     append_gauges(out, device);

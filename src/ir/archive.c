@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "ir/edit.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,11 +27,22 @@ static void require(const archive *a, bool holds) {
                                 "Use the file exactly as Kiln wrote it."));
 }
 
+/* Every kernel on the cpu device is archived, and printf would take longer than compiling it. */
+static void append_number(text *out, int64_t value) {
+    char spelling[sizeof " -9223372036854775808"], *end = spelling + sizeof spelling, *first = end;
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    do *--first = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (value < 0) *--first = '-';
+    *--first = ' ';
+    append_bytes(out, first, (size_t)(end - first));
+}
+
 /* ---- Each of these gives the value that it wrote or read ---- */
 
 static int64_t number(archive *a, int64_t value, int64_t least, int64_t most) {
     if (a->out) {
-        append(a->out, " %" PRId64, value);
+        append_number(a->out, value);
         return value;
     }
     char *end;

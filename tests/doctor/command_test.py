@@ -44,7 +44,7 @@ class Trials(MachineTest):
         self.assertEqual(complaints(self.machine.findings()), [("compute-mode", "error")])
 
     def test_nothing_is_changed(self):
-        self.machine.bare_metal().set(KILN_CC="")
+        self.machine.bare_metal().set(KILN_NATIVE="")
         before = contents(self.machine.folder)
         self.assertEqual(complaints(self.machine.findings()), [])
         self.assertEqual(contents(self.machine.folder), before)

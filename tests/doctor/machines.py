@@ -63,7 +63,7 @@ class Machine:
         self.root.mkdir()
         self.path = []
         self.address_limit = self.user = None
-        self.variables = {"PATH": os.environ["PATH"], "HOME": str(folder), "KILN_CC": "true"}
+        self.variables = {"PATH": os.environ["PATH"], "HOME": str(folder), "KILN_NATIVE": "never"}
         self.set(TMPDIR=str(folder), ASAN_OPTIONS="protect_shadow_gap=0:exitcode=99")
         # This keeps out any toolkit that is really installed.
         self.set(KILN_CUDA_HOME=str(folder / "cuda"))
@@ -184,7 +184,7 @@ class Machine:
 
 
 def has_real_driver():
-    listed = run("kiln", "doctor", environment={"KILN_CC": "true"}).stdout
+    listed = run("kiln", "doctor", environment={"KILN_NATIVE": "never"}).stdout
     return any(line.startswith("  libcuda ") for line in listed.splitlines())
 
 

@@ -352,9 +352,12 @@ KINDS = {
         miss("that is not made yet", lambda m: m.set(KILN_CACHE_DIR=f"{m.folder}/new/cache")),
     ],
     "no-host-compiler": [
-        Case("on the path", lambda m: m.set(KILN_CC="", PATH="/nowhere"), "cc was not found", "warning"),
-        Case("that works", lambda m: m.set(KILN_CC="false"), "status 1", "warning"),
-        miss("when cc works", lambda m: m.set(KILN_CC="")),
+        Case("on the path", lambda m: m.set(KILN_NATIVE="", PATH="/nowhere"), "cc was not found", "warning"),
+        Case("that works", lambda m: m.set(KILN_NATIVE="", KILN_CC="false"), "status 1", "warning"),
+        Case(
+            "that makes code", lambda m: m.set(KILN_NATIVE="", KILN_CC="true"), "no shared object", "warning"
+        ),
+        miss("when cc works", lambda m: m.set(KILN_NATIVE="")),
     ],
     "internal-error": [
         Case(

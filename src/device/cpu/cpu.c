@@ -1,11 +1,17 @@
-/* The `cpu` back end: the interpreter, unchecked, on the host's own memory. */
+/* The `cpu` back end: the host's own memory and threads. Its work is done when its calls return. */
 #include "base/heap.h"
+#include "device/cpu/processors.h"
+#include "device/cpu/threads.h"
+#include "device/cpu/tiers.h"
 #include "device/interpreter/host.h"
 #include "device/locks.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { SUBGROUP_WIDTH = 32 };
+enum { LEAST_FOR_HUGE_PAGES = 4 << 20, COPIED_PIECE = 256 << 10, NANOSECONDS_TO_COPY_PIECE = 12000 };
 
 /* A stream runs one kernel at a time. */
 typedef struct {
@@ -15,16 +21,29 @@ typedef struct {
 
 static kiln_status open_cpu(int index, native_device *opened, device_abilities *abilities) {
     (void)index;
-    *opened = NULL;
+    static target_description target;
+    int threads;
+    native_policy policy;
+    TRY(read_thread_setting(&threads));
+    TRY(read_native_setting(&policy));
+    set_thread_count(threads);
+    set_native_policy(policy);
     *abilities = host_abilities("cpu", SUBGROUP_WIDTH);
     abilities->is_host_memory = true;
     abilities->libraries = LIBRARIES_HOST;
+    target = abilities->target;
+    *opened = &target;
     return KILN_OK;
 }
 
 static kiln_status allocate_memory(native_device owner, size_t bytes, device_address *address) {
     (void)owner;
-    return allocate_on_host(bytes, address);
+    TRY(allocate_on_host(bytes, address));
+    if (bytes < LEAST_FOR_HUGE_PAGES) return KILN_OK;
+    /* With small pages, the faults of a first write take several times as long as the write. */
+    size_t skipped = -*address % (size_t)sysconf(_SC_PAGESIZE);
+    (void)madvise((void *)(uintptr_t)(*address + skipped), bytes - skipped, MADV_HUGEPAGE);
+    return KILN_OK;
 }
 
 static void release_memory(native_device owner, device_address address) {
@@ -47,10 +66,28 @@ static kiln_status open_cpu_stream(native_device owner, native_stream *opened) {
     return KILN_OK;
 }
 
+typedef struct {
+    char *to;
+    const char *from;
+    size_t bytes;
+} copying;
+
+static void copy_pieces(void *context, uint64_t first, uint64_t end, char *scratch) {
+    (void)scratch;
+    const copying *whole = context;
+    size_t start = first * COPIED_PIECE,
+           stop = (size_t)smaller((int64_t)end * COPIED_PIECE, (int64_t)whole->bytes);
+    memcpy(whole->to + start, whole->from + start, stop - start);
+}
+
 static kiln_status copy(native_stream on, device_address to, device_address from, size_t bytes,
                         copy_kind kind) {
     (void)on, (void)kind;
-    if (bytes) memmove((void *)(uintptr_t)to, (const void *)(uintptr_t)from, bytes);
+    copying whole = {(char *)(uintptr_t)to, (const char *)(uintptr_t)from, bytes};
+    if (bytes > COPIED_PIECE && (to > from ? to - from : from - to) >= bytes)
+        return run_in_parallel(&(shared_work){copy_pieces, &whole, 0},
+                               divide_up((int64_t)bytes, COPIED_PIECE), NANOSECONDS_TO_COPY_PIECE);
+    if (bytes) memmove(whole.to, whole.from, bytes);
     return KILN_OK;
 }
 
@@ -63,10 +100,9 @@ static kiln_status synchronize(native_stream on) {
 }
 
 static kiln_status load_kernel(native_device owner, const prepared_kernel *code, native_kernel *loaded) {
-    (void)owner;
-    program *translated;
-    TRY(translate_kernel(code->function, SUBGROUP_WIDTH, &translated));
-    *loaded = translated;
+    tiered_kernel *made;
+    TRY(load_tiered_kernel(code->function, owner, &made));
+    *loaded = made;
     return KILN_OK;
 }
 
@@ -75,7 +111,7 @@ static kiln_status launch(native_stream on, native_kernel loaded, const launch_e
     (void)slot_count;
     cpu_stream *running = on;
     take_lock(&running->lock);
-    kiln_status status = run_program(loaded, extents, arguments, &running->space, NULL);
+    kiln_status status = launch_tiered_kernel(loaded, extents, arguments, &running->space);
     drop_lock(&running->lock);
     return status;
 }

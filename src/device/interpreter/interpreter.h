@@ -38,7 +38,7 @@ typedef struct {
 typedef struct {
     arena memory;
     const char *name;
-    int subgroup_width;
+    int subgroup_width, step_count;
     ARENA_LIST(program_buffer *) buffers;
     ARENA_LIST(program_site *) sites;
     size_t shared_bytes; /* Without the buffer that the launch sizes, which comes last. */
@@ -65,6 +65,15 @@ typedef struct {
     char *memory;
     size_t bytes;
 } workspace;
+/* It starts on a cache line. Growing it loses what it held. */
+kiln_status reserve_workspace(workspace *space, size_t bytes);
+
+static inline int threads_in_group(const launch_extents *extents) {
+    return (int)(extents->group_size[0] * extents->group_size[1] * extents->group_size[2]);
+}
+static inline uint64_t groups_in_launch(const launch_extents *extents) {
+    return (uint64_t)extents->groups[0] * extents->groups[1] * extents->groups[2];
+}
 
 /* `subgroup_width` is 32 or 64. */
 kiln_status translate_kernel(const ir_function *source, int subgroup_width, program **translated);
@@ -73,5 +82,11 @@ void free_program(program *unneeded);
 /* `watching` may be NULL. It fails only for lack of memory, and has then run nothing. */
 kiln_status run_program(const program *code, const launch_extents *extents, const uint64_t *arguments,
                         workspace *space, watcher *watching);
+
+/* Runs the groups from `first` to before `end`, numbered with axis 0 fastest, in `memory` of this many bytes.
+ * Gives the number of steps that it took. */
+size_t workspace_bytes(const program *code, const launch_extents *extents);
+uint64_t run_some_groups(const program *code, const launch_extents *extents, const uint64_t *arguments,
+                         uint64_t first, uint64_t end, char *memory, watcher *watching);
 
 #endif

@@ -111,6 +111,7 @@ static void run_steps(machine *m) {
     watcher *watching = m->watching;
     for (;;) {
         const step *at = next++;
+        m->steps_run++;
         switch (at->kind) {
         case STEP_COMPUTE: compute(m, at); break;
         case STEP_MOVE: move(m, at); break;
@@ -118,6 +119,7 @@ static void run_steps(machine *m) {
         case STEP_SHUFFLE: shuffle(m, at); break;
         case STEP_BALLOT: ballot(m, at); break;
         case STEP_MEET:
+            if (at->as.at.site->op == IR_FENCE) __atomic_thread_fence(__ATOMIC_SEQ_CST);
             if (watching) watching->meet(watching, at->as.at.site, &m->active, &m->live);
             break;
         case STEP_RENEW:
@@ -186,19 +188,19 @@ static void run_group(machine *m, const lane_set *everyone, const uint32_t id[3]
     run_steps(m);
 }
 
-static void run_groups(machine *m, const launch_extents *extents) {
+static void run_groups(machine *m, const launch_extents *extents, uint64_t first, uint64_t end) {
     lane_set everyone = {0};
     for (int pack = 0, left = m->thread_count; left > 0; pack++, left -= PACK_LANES) {
         everyone.packs |= 1u << pack;
         everyone.lanes[pack] = left < PACK_LANES ? (1u << left) - 1 : UINT32_MAX;
     }
-    uint32_t id[3];
-    for (id[2] = 0; id[2] < extents->groups[2]; id[2]++)
-        for (id[1] = 0; id[1] < extents->groups[1]; id[1]++)
-            for (id[0] = 0; id[0] < extents->groups[0]; id[0]++) {
-                if (m->watching && m->watching->halts) return;
-                run_group(m, &everyone, id);
-            }
+    const uint32_t *groups = extents->groups;
+    for (uint64_t group = first; group < end && !(m->watching && m->watching->halts); group++) {
+        uint64_t row = group / groups[0];
+        uint32_t id[] = {(uint32_t)(group % groups[0]), (uint32_t)(row % groups[1]),
+                         (uint32_t)(row / groups[1])};
+        run_group(m, &everyone, id);
+    }
 }
 
 /* ---- Launches ---- */
@@ -209,7 +211,8 @@ static size_t claim(size_t *total, size_t bytes) {
     return offset;
 }
 
-static kiln_status grow_workspace(workspace *space, size_t bytes) {
+kiln_status reserve_workspace(workspace *space, size_t bytes) {
+    if (bytes <= space->bytes) return KILN_OK;
     char *memory = allocate_aligned(CACHE_LINE, bytes);
     if (!memory) return KILN_ERROR_MEMORY;
     free(space->memory);
@@ -217,38 +220,56 @@ static kiln_status grow_workspace(workspace *space, size_t bytes) {
     return KILN_OK;
 }
 
-static kiln_status lay_out(machine *m, const launch_extents *extents, workspace *space) {
-    const program_code *code = m->running->code;
-    size_t total = 0, lanes = (size_t)round_up(m->thread_count, PACK_LANES);
-    size_t waiting = claim(&total, (size_t)code->waiting_count * sizeof *m->waiting);
-    size_t return_to = claim(&total, (size_t)code->function_count * sizeof(step *));
-    size_t uniform = claim(&total, code->bank_bytes[BANK_UNIFORM] * PACK_LANES);
-    size_t varying = claim(&total, code->bank_bytes[BANK_VARYING] * lanes);
-    size_t shared = claim(&total, m->running->shared_bytes + extents->shared_bytes);
-    size_t private = claim(&total, m->running->private_bytes * (size_t)m->thread_count);
-    if (total > space->bytes) TRY(grow_workspace(space, total));
-    m->waiting = memset(space->memory + waiting, 0, return_to - waiting);
-    m->return_to = (void *)(space->memory + return_to);
-    m->banks[BANK_CONSTANT] = code->constants;
-    m->banks[BANK_UNIFORM] = space->memory + uniform;
-    m->banks[BANK_VARYING] = space->memory + varying;
+/* Offsets in a workspace, which starts with the waiting sets. */
+typedef struct {
+    size_t lanes, return_to, uniform, varying, shared, private, total;
+} workspace_layout;
+
+static workspace_layout lay_out(const program *running, const launch_extents *extents) {
+    const program_code *code = running->code;
+    workspace_layout at = {.lanes = (size_t)round_up(threads_in_group(extents), PACK_LANES)};
+    claim(&at.total, (size_t)code->waiting_count * sizeof(lane_set));
+    at.return_to = claim(&at.total, (size_t)code->function_count * sizeof(step *));
+    at.uniform = claim(&at.total, code->bank_bytes[BANK_UNIFORM] * PACK_LANES);
+    at.varying = claim(&at.total, code->bank_bytes[BANK_VARYING] * at.lanes);
+    at.shared = claim(&at.total, running->shared_bytes + extents->shared_bytes);
+    at.private = claim(&at.total, running->private_bytes * (size_t)threads_in_group(extents));
+    return at;
+}
+
+size_t workspace_bytes(const program *code, const launch_extents *extents) {
+    return lay_out(code, extents).total;
+}
+
+static void occupy(machine *m, const launch_extents *extents, char *memory) {
+    workspace_layout at = lay_out(m->running, extents);
+    m->waiting = memset(memory, 0, at.return_to);
+    m->return_to = (void *)(memory + at.return_to);
+    m->banks[BANK_CONSTANT] = m->running->code->constants;
+    m->banks[BANK_UNIFORM] = memory + at.uniform;
+    m->banks[BANK_VARYING] = memory + at.varying;
     m->bank_lanes[BANK_CONSTANT] = m->bank_lanes[BANK_UNIFORM] = PACK_LANES;
-    m->bank_lanes[BANK_VARYING] = lanes;
-    m->shared_memory = space->memory + shared;
-    m->private_memory = space->memory + private;
-    return KILN_OK;
+    m->bank_lanes[BANK_VARYING] = at.lanes;
+    m->shared_memory = memory + at.shared;
+    m->private_memory = memory + at.private;
+}
+
+uint64_t run_some_groups(const program *code, const launch_extents *extents, const uint64_t *arguments,
+                         uint64_t first, uint64_t end, char *memory, watcher *watching) {
+    machine m = {.running = code,
+                 .arguments = arguments,
+                 .watching = watching,
+                 .thread_count = threads_in_group(extents)};
+    occupy(&m, extents, memory);
+    for (int i = 0; i < code->code->input_count; i++) fill_input(&m, &code->code->inputs[i], extents);
+    WITH_DEFAULT_FLOATS;
+    run_groups(&m, extents, first, end);
+    return m.steps_run;
 }
 
 kiln_status run_program(const program *code, const launch_extents *extents, const uint64_t *arguments,
                         workspace *space, watcher *watching) {
-    const uint32_t *size = extents->group_size;
-    machine m = {.running = code,
-                 .arguments = arguments,
-                 .watching = watching,
-                 .thread_count = (int)(size[0] * size[1] * size[2])};
-    TRY(lay_out(&m, extents, space));
-    for (int i = 0; i < code->code->input_count; i++) fill_input(&m, &code->code->inputs[i], extents);
-    WITH_DEFAULT_FLOATS;
-    run_groups(&m, extents);
+    TRY(reserve_workspace(space, workspace_bytes(code, extents)));
+    run_some_groups(code, extents, arguments, 0, groups_in_launch(extents), space->memory, watching);
     return KILN_OK;
 }

@@ -85,6 +85,7 @@ typedef struct {
     char *banks[BANK_COUNT], *shared_memory, *private_memory;
     size_t bank_lanes[BANK_COUNT];
     int thread_count;
+    uint64_t steps_run;
     lane_set active, live, *waiting;
     const step **return_to; /* For each function: none is ever in two calls at once. */
 } machine;

@@ -384,6 +384,7 @@ static void finish_program(translator *t) {
         .waiting_count = t->slot_count,
         .function_count = t->routines.count};
     memcpy(code->bank_bytes, t->registers.bank_bytes, sizeof code->bank_bytes);
+    made->step_count = t->steps.count;
     made->code = code;
 }
 
