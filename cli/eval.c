@@ -4,6 +4,7 @@
 #include "expr/program.h"
 #include "expr/session.h"
 #include "io/npy.h"
+#include "libs/binding.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -114,6 +115,8 @@ static kiln_status evaluate(const request *asked, session *state) {
     give_back_program(code);
     /* Code for a named target needs no GPU, so none is opened. */
     if (asked->device || asked->target) TRY(kiln_set_device(asked->device ? asked->device : "cpu"));
+    /* A library would do its work at the call, and leave nothing to show. */
+    prefer_own_kernels(asked->form != NULL);
     KILN_SCOPE;
     for (char **input = asked->inputs; *input; input++) TRY(bind_input(state, *input));
     kiln_arg result;

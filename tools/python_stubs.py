@@ -35,8 +35,8 @@ DEFAULTS = {bool: "bool", str: "str"}
 RESULTS = {
     "Any": "item",
     "DType": "dtype result_type",
-    "None": "add_at print put put_along_axis save seed synchronize",
-    "bool": "can_cast isdtype",
+    "None": "add_at matmul_into print put put_along_axis save seed synchronize",
+    "bool": "can_cast isdtype set_tf32",
     "int": "len ndim size",
     "str": "device",
     "tuple[Array, ...]": "broadcast_arrays meshgrid nonzero split unstack",

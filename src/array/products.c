@@ -1,8 +1,14 @@
 #include "kiln/products.h"
 
 #include "array/arguments.h"
+#include "array/assign.h"
 #include "array/formulas.h"
+#include "array/reductions.h"
+#include "routines/library_product.h"
 #include "routines/matmul.h"
+#include "routines/operands.h"
+#include "schedule/readers.h"
+#include "schedule/write.h"
 
 #include <inttypes.h>
 
@@ -120,3 +126,106 @@ PRODUCT(tensordot, contract(x, y, &axes1, &axes2), kiln_array *x2, kiln_axes axe
 PRODUCT(vecdot, vector_product(x, y, axis), kiln_array *x2, int axis)
 PRODUCT(dot, dot(x, y), kiln_array *x2)
 PRODUCT(outer, outer(x, y), kiln_array *x2)
+
+bool kiln_set_tf32(bool is_allowed) {
+    PUBLIC_CALL;
+    return set_tf32(is_allowed);
+}
+
+/* ---- In place ---- */
+
+typedef struct {
+    const array_view *target;
+    node *x, *y, *alpha, *beta; /* The factors are scalars of the type that the product is summed in. */
+} accumulation;
+
+static node *read_number(kiln_arg given, const char *name, kiln_dtype dtype) {
+    if (is_number(given)) return read_operand(given, dtype);
+    return refuse_node(KILN_ERROR_TYPE, cause("%s must be a number, not %s", name, describe_arg(given)),
+                       "To scale by an array, assign the expression: out[...] = a * (x1 @ x2) + b * out.");
+}
+
+static node *read_factor_for(const array_view *target, kiln_array *given) {
+    node *x = read_array(given);
+    if (!x) return NULL;
+    kiln_dtype dtype = dtype_of_view(target);
+    if (kind_of(x->dtype) <= kind_of(dtype)) return read_source(target, kiln_array_arg(given), KILN_MAX_RANK);
+    return refuse_node(KILN_ERROR_TYPE,
+                       cause("a product of %s cannot go into an array of %s", kiln_dtype_name(x->dtype),
+                             kiln_dtype_name(dtype)),
+                       "Convert the operands or the target with kiln_astype.");
+}
+
+static kiln_status check_target_shape(const accumulation *of) {
+    kiln_shape shape;
+    TRY(shape_of_product(of->x, of->y, &shape));
+    if (same_shape(&shape, &of->target->view.shape)) return KILN_OK;
+    return refuse(KILN_ERROR_SHAPE,
+                  cause("the product has shape %s, but the target has shape %s", show_shape(&shape).text,
+                        show_shape(&of->target->view.shape).text),
+                  "Give a target of the product's shape.");
+}
+
+static void split_number(const node *number, double parts[2]) {
+    scalar wide = convert_scalar(number->as.scalar.value, number->dtype, KILN_C128);
+    write_scalar(parts, wide, KILN_C128);
+}
+
+static bool is_zero(const node *number) {
+    double parts[2];
+    split_number(number, parts);
+    return parts[0] == 0 && parts[1] == 0;
+}
+
+/* With an alpha of 0 a BLAS would skip the product, and so lose its NaNs. */
+static bool can_library_accumulate(const accumulation *of) {
+    const array_view *target = of->target;
+    return rank_of(of->x) > 1 && rank_of(of->y) > 1 && !target->retyped && !is_zero(of->alpha) &&
+           suits_blas(of->x, of->y, &target->view.shape) &&
+           can_blas_write(of->x->owner, of->x->dtype, &target->view);
+}
+
+/* Holding the operands keeps them as they were, if they overlap the target. */
+static kiln_status accumulate_in_place(const accumulation *of) {
+    node *operands[] = {of->x, of->y};
+    TRY(store_operands(2, operands));
+    for (int i = 0; i < 2; i++) hold_node(operands[i]);
+    kiln_status status = make_region_exclusive(&of->target->of->value, of->target->view);
+    for (int i = 0; i < 2; i++) drop_node(operands[i]);
+    node *target = status == KILN_OK ? read_view(of->target) : NULL;
+    if (!target) return last_status();
+    double alpha[2], beta[2];
+    split_number(of->alpha, alpha);
+    split_number(of->beta, beta);
+    return accumulate_by_library(target, operands[0], operands[1], alpha, beta);
+}
+
+static kiln_status accumulate_by_kernel(const accumulation *of) {
+    kiln_dtype summed = of->alpha->dtype;
+    node *sum = multiply(of->alpha, matrix_product(node_cast(of->x, summed), node_cast(of->y, summed)));
+    if (!is_zero(of->beta)) sum = add(sum, multiply(of->beta, node_cast(read_view(of->target), summed)));
+    sum = node_cast(sum, of->x->dtype);
+    return sum ? write_region(&of->target->of->value, &of->target->view, sum) : last_status();
+}
+
+static kiln_status accumulate(kiln_array *out, kiln_array *x1, kiln_array *x2, kiln_arg alpha,
+                              kiln_arg beta) {
+    PUBLIC_CALL;
+    accumulation of = {.target = open_array(out)};
+    if (!of.target) return last_status();
+    TRY(require_kind(dtype_of_view(of.target), KINDS_NUMERIC));
+    kiln_dtype summed = accumulator_dtype(dtype_of_view(of.target));
+    if (!(of.x = read_factor_for(of.target, x1)) || !(of.y = read_factor_for(of.target, x2)) ||
+        !(of.alpha = read_number(alpha, "alpha", summed)) || !(of.beta = read_number(beta, "beta", summed)))
+        return last_status();
+    TRY(check_target_shape(&of));
+    return can_library_accumulate(&of) ? accumulate_in_place(&of) : accumulate_by_kernel(&of);
+}
+
+kiln_status(kiln_matmul_into)(kiln_array *out, kiln_array *x1, kiln_array *x2, kiln_arg alpha,
+                              kiln_arg beta) {
+    PUBLIC_CALL;
+    TRY(accumulate(out, x1, x2, alpha, beta));
+    relieve_stale_storage();
+    return KILN_OK;
+}

@@ -13,16 +13,18 @@ void pause_call(void) { pthread_mutex_unlock(&graph_lock); }
 
 void resume_call(void) { pthread_mutex_lock(&graph_lock); }
 
+static _Thread_local int fork_guards_passed;
+
 static void lock_for_fork(void) {
-    if (!innermost) resume_call();
+    if (fork_guards_passed++ == 0 && !innermost) resume_call();
 }
 
 static void unlock_after_fork(void) {
-    if (!innermost) pause_call();
+    if (--fork_guards_passed == 0 && !innermost) pause_call();
 }
 
 /* Handlers run in reverse, so registering last takes this lock before the device layer's, as calls do. */
-static void guard_against_fork(void) { pthread_atfork(lock_for_fork, unlock_after_fork, unlock_after_fork); }
+void guard_against_fork(void) { pthread_atfork(lock_for_fork, unlock_after_fork, unlock_after_fork); }
 
 void begin_call(call *starting, const char *function) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

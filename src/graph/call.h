@@ -35,6 +35,9 @@ node *keep_for_call(node *kept);
 void pause_call(void);
 void resume_call(void);
 
+/* Makes a fork wait for the lock before it runs any handler that is registered so far. */
+void guard_against_fork(void);
+
 bool call_has_failed(void);
 /* As `fail`, with the function's name in front, but an earlier failure of this call stands. */
 void record_refusal(kiln_status code, const char *cause_text, const char *remedy_text);

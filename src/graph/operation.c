@@ -1,6 +1,7 @@
 #include "graph/operation.h"
 
 #include "graph/build.h"
+#include "libs/binding.h"
 
 static kiln_status bind_to_one_device(application *applied) {
     for (int i = 0; i < applied->input_count; i++)
@@ -44,7 +45,15 @@ kiln_status forward_of_multilinear(const application *applied, node *const *inpu
     return KILN_OK;
 }
 
+/* OpenBLAS stops its threads before a fork, which must not happen while a call is using them. */
+static void guard_new_libraries(void) {
+    static int guarded_count;
+    if (guarded_count != count_bound_libraries()) guard_against_fork();
+    guarded_count = count_bound_libraries();
+}
+
 kiln_status call_library_on(const library_call *call, node *const *read, node *const *written) {
+    guard_new_libraries();
     buffer_use uses[4 * MOST_OPERATION_NODES];
     int count = 0;
     for (node *const *each = read; *each; each++)

@@ -7,6 +7,13 @@
 #include <string.h>
 #include <strings.h>
 
+static bool are_own_kernels_preferred;
+static int bound_count;
+
+void prefer_own_kernels(bool is_preferred) { are_own_kernels_preferred = is_preferred; }
+
+int count_bound_libraries(void) { return bound_count; }
+
 static bool is_listed(const char *list, const char *name) {
     for (size_t length; *(list += strspn(list, ", ")); list += length) {
         length = strcspn(list, ", ");
@@ -39,6 +46,7 @@ kiln_status bind_library(library_binding *binding, const device *user) {
     if (binding->failure) return raise_error(binding->failure);
     kiln_status status = open_and_bind(binding, user);
     binding->is_bound = status == KILN_OK;
+    bound_count += binding->is_bound;
     /* A search takes milliseconds, so only one that ran out of memory is repeated. */
     if (status == KILN_OK || status == KILN_ERROR_MEMORY) return status;
     binding->failure = allocate(sizeof *binding->failure);
@@ -48,6 +56,7 @@ kiln_status bind_library(library_binding *binding, const device *user) {
 }
 
 bool can_bind_library(library_binding *binding, const device *user) {
+    if (are_own_kernels_preferred) return false;
     if (binding->is_bound || binding->failure) return binding->is_bound;
     error_checkpoint before;
     set_error_checkpoint(&before);

@@ -38,5 +38,9 @@ typedef struct {
 kiln_status bind_library(library_binding *binding, const device *user);
 /* For work that Kiln's own kernels can do instead. It sets no error. */
 bool can_bind_library(library_binding *binding, const device *user);
+/* While this is set, can_bind_library says no, so that Kiln's own kernels can be shown or tested. */
+void prefer_own_kernels(bool is_preferred);
+/* How many libraries have been bound so far. */
+int count_bound_libraries(void);
 
 #endif

@@ -2,8 +2,7 @@
 
 #include "kiln/arrays.h"
 #include "routines/definitions.h"
-
-#include <inttypes.h>
+#include "routines/own_product.h"
 
 enum { SETTING_LEFT_ALONG_INNER, SETTING_RIGHT_ALONG_INNER, SETTING_PART_LENGTH };
 
@@ -138,6 +137,10 @@ static node *add_up(node *terms, axis_set axes, kiln_dtype dtype) {
     return node_cast(node_reduce(terms, &how, node_literal(terms->dtype, 0), false), dtype);
 }
 
+node *sum_in_full_precision(node *x, axis_set axes) {
+    return x ? add_up(node_cast(x, arithmetic_dtype(x->dtype)), axes, x->dtype) : NULL;
+}
+
 node *sum_of_products(node *x, node *y, axis_set axes) {
     if (!x || !y) return NULL;
     kiln_dtype summed = arithmetic_dtype(x->dtype);
@@ -163,12 +166,6 @@ static node *tiled_product(node *x, node *y, product_extents of, const bool are_
     made->as.routine.settings[SETTING_RIGHT_ALONG_INNER] = are_column_major[1];
     made->as.routine.settings[SETTING_PART_LENGTH] = part_length;
     return parts > 1 ? add_up(made, 1 << 1, x->dtype) : made;
-}
-
-static kiln_shape batch_of(const node *matrices) {
-    kiln_shape batch = *shape_of(matrices);
-    batch.rank -= 2;
-    return batch;
 }
 
 static kiln_shape with_matrix(kiln_shape batch, int64_t rows, int64_t columns) {
@@ -204,34 +201,10 @@ static node *multiply_batches(node *x, node *y, const kiln_shape *batch, product
     return x && y ? tiled_product(x, y, of, are_column_major, shape) : NULL;
 }
 
-static kiln_status check_inner_extents(const node *x, const node *y) {
-    if (rank_of(x) == 0 || rank_of(y) == 0)
-        return refuse(KILN_ERROR_SHAPE,
-                      cause("shapes %s and %s have no matrix product: each needs at least one dimension",
-                            show_shape(shape_of(x)).text, show_shape(shape_of(y)).text),
-                      "Use plain multiplication to scale by a number.");
-    int64_t columns = extent_of(x, rank_of(x) - 1), rows = extent_of(y, (int)larger(rank_of(y) - 2, 0));
-    if (columns == rows) return KILN_OK;
-    return refuse(KILN_ERROR_SHAPE,
-                  cause("shapes %s and %s have no matrix product: the first has %" PRId64
-                        " columns and the second %" PRId64 " rows",
-                        show_shape(shape_of(x)).text, show_shape(shape_of(y)).text, columns, rows),
-                  "Transpose, slice or reshape an operand so that these are equal.");
-}
-
-node *matrix_product(node *x, node *y) {
-    if (!x || !y || check_inner_extents(x, y) != KILN_OK) return NULL;
-    node *left = rank_of(x) > 1 ? x : node_reshape(x, &KILN_SHAPE(1, x->size));
-    node *right = rank_of(y) > 1 ? y : node_reshape(y, &KILN_SHAPE(y->size, 1));
-    if (!left || !right) return NULL;
-    kiln_shape batch = batch_of(left), right_batch = batch_of(right);
-    if (broadcast_shapes(&batch, &right_batch) != KILN_OK) return NULL;
-    product_extents of = {shape_size(&batch), extent_of(left, rank_of(left) - 2),
-                          extent_of(left, rank_of(left) - 1), extent_of(right, rank_of(right) - 1)};
-    kiln_shape shape = batch;
-    if (rank_of(x) > 1) shape.extents[shape.rank++] = of.rows;
-    if (rank_of(y) > 1) shape.extents[shape.rank++] = of.columns;
-
-    if (check_shape(&shape) != KILN_OK) return NULL;
-    return node_reshape(multiply_batches(left, right, &batch, of, &shape), &shape);
+node *own_product(node *x, node *y, const kiln_shape *shape) {
+    kiln_shape batch = *shape;
+    batch.rank -= 2;
+    product_extents of = {shape_size(&batch), shape->extents[batch.rank], extent_of(x, rank_of(x) - 1),
+                          shape->extents[batch.rank + 1]};
+    return node_reshape(multiply_batches(x, y, &batch, of, shape), shape);
 }

@@ -6,10 +6,12 @@
 
 /* NumPy's `x @ y`, for operands of one type: leading axes broadcast, a 1-D operand is a row on the left and a
  * column on the right, and shapes that do not fit are refused. Narrower types are summed in 32 bits. It
- * passes NULL on. */
+ * passes NULL on. It is an operation with derivatives, and a large one runs at once, on the device's BLAS. */
 node *matrix_product(node *x, node *y);
+kiln_status shape_of_product(const node *x, const node *y, kiln_shape *shape);
 
 /* The sum along `axes` of the broadcast product, with that same arithmetic, as a reduction that fuses. */
 node *sum_of_products(node *x, node *y, axis_set axes);
+node *sum_in_full_precision(node *x, axis_set axes);
 
 #endif

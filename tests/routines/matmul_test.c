@@ -1,8 +1,12 @@
-/* Matrix products against a plain loop, on small integers, which every order of summing gets exactly. */
+/* Kiln's own matrix products against a plain loop, on small integers, which every order of summing gets
+ * exactly. */
 #include "graph/layout.h"
+#include "libs/binding.h"
 #include "support/ptxas.h"
 
 enum { MOST_ELEMENTS = 1 << 22 };
+
+__attribute__((constructor)) static void go_without_libraries(void) { prefer_own_kernels(true); }
 
 typedef struct {
     int64_t batch, rows, inner, columns;

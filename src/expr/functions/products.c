@@ -41,14 +41,29 @@ static kiln_arg tensordot(function_call *call) {
     return kiln_array_arg(kiln_tensordot(x1, x2, paired[0], paired[1]));
 }
 
+static kiln_arg matmul_into(function_call *call) {
+    kiln_array *out = array_at(call, 0), *x1 = array_at(call, 1), *x2 = array_at(call, 2);
+    require(call, kiln_matmul_into(out, x1, x2, call->args[3], call->args[4]));
+    return none_value();
+}
+
+static kiln_arg set_tf32(function_call *call) { return kiln_bool_arg(kiln_set_tf32(flag_at(call, 0))); }
+
 static const function_row rows[] = {
     {{"dot", "", "x1, x2, /", "The sum of products over the last axis of x1 and the second to last of x2."},
      of_two,
      {.of_two_arrays = kiln_dot}},
     {{"matmul", "", "x1, x2, /", "The matrix product, x1 @ x2."}, of_two, {.of_two_arrays = kiln_matmul}},
+    {{"matmul_into", "", "out, x1, x2, /, *, alpha=1, beta=0", "Sets out to alpha * (x1 @ x2) + beta * out."},
+     matmul_into,
+     {0}},
     {{"outer", "", "x1, x2, /", "The product of each element of x1 with each of x2."},
      of_two,
      {.of_two_arrays = kiln_outer}},
+    {{"set_tf32", "", "allowed, /",
+      "Lets tensor cores round f32 factors to 11 bits. Gives the last setting."},
+     set_tf32,
+     {0}},
     {{"tensordot", "", "x1, x2, /, axes=2", "The sum of products over pairs of axes."}, tensordot, {0}},
     {{"vecdot", "", "x1, x2, /, *, axis=-1", "The sum of conj(x1) * x2 along an axis."}, vecdot, {0}},
 };

@@ -1,6 +1,6 @@
 import numpy as np
 
-from . import ALL, case, each, sample, strided
+from . import ALL, NUMERIC, case, each, sample, strided
 
 
 def operands(*shapes, dtype="float32"):
@@ -26,6 +26,29 @@ for left, right in (("x1.T", "x2"), ("x1", "x2.T"), ("x1.T", "x2.T")):
     in_c = [f"kiln_matrix_transpose({x[:2]})" if x.endswith("T") else x for x in (left, right)]
     case("matmul", f"{left} @ {right}", f"kiln_matmul({', '.join(in_c)})", **operands((37, 37), (37, 37)))
 case("matmul", **operands((2, 3), (4, 2), (), (3,), (2, 3, 3), (4, 3, 3)), raises=ValueError)
+
+INTO = (
+    "matmul_into(out, x1, x2, alpha=2, beta=3); out",
+    "CHECK(kiln_matmul_into(out, x1, x2, 2, 3)); out",
+)
+for rows, inner, columns in ((2, 3, 4), (33, 40, 35)):
+    case(
+        "matmul_into",
+        *INTO,
+        reference="2 * (x1 @ x2) + 3 * out",
+        out=each(NUMERIC, (rows, columns), -3, 3),
+        x1=each(NUMERIC, (rows, inner), -3, 3, seed=1),
+        x2=each(NUMERIC, (inner, columns), -3, 3, seed=2),
+        scale=100,
+    )
+case("matmul_into", *INTO, out=np.ones((2, 2)), x1=np.ones((2, 3)), x2=np.ones((3, 3)), raises=ValueError)
+case("matmul_into", *INTO, out=np.ones((2, 2), int), x1=np.eye(2), x2=np.eye(2), raises=TypeError)
+case(
+    "set_tf32",
+    "set_tf32(True); set_tf32(False)",
+    "kiln_set_tf32(true); kiln_set_tf32(false)",
+    reference="True",
+)
 
 case("dot", **every_type((2, 3, 4), (5, 4, 2)))
 case("dot", **every_type((), (3,)))

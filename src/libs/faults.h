@@ -1,0 +1,13 @@
+/* Errors for what a vendor's library reports. */
+#ifndef KILN_LIBS_FAULTS_H
+#define KILN_LIBS_FAULTS_H
+
+#include "libs/binding.h"
+
+typedef enum { LIBRARY_LACKS_MEMORY, LIBRARY_DECLINES, LIBRARY_FAILS } library_fault;
+
+/* `action` completes "failed in ...", and `status` is the library's own number. */
+kiln_status fail_in_library(const library_binding *library, const library_site *site, const char *action,
+                            int status, library_fault fault);
+
+#endif

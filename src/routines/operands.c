@@ -1,0 +1,38 @@
+#include "routines/operands.h"
+
+#include "graph/operation.h"
+#include "schedule/evaluate.h"
+
+static bool is_plain_copy(const node *x) {
+    return x->kind == NODE_APPLY && x->as.op == IR_CONVERT && operand_of(x, 0)->dtype == x->dtype &&
+           operand_of(x, 0)->owner;
+}
+
+static node *without_copies(node *x) {
+    while (is_plain_copy(x)) x = operand_of(x, 0);
+    return x;
+}
+
+node *as_stored_view(node *x) {
+    if (!x) return NULL;
+    x = without_copies(x);
+    node *source = x->kind == NODE_VIEW ? without_copies(operand_of(x, 0)) : x;
+    return keep_for_call(source != x && source->kind == NODE_STORED ? node_view(source, &x->layout) : x);
+}
+
+static node *value_to_store(node *x) {
+    node *source = x->kind == NODE_VIEW ? operand_of(x, 0) : x;
+    return source->owner && is_pending(source) && source->size <= x->size ? source : x;
+}
+
+kiln_status store_operands(int count, node **operands) {
+    node *stored[MOST_OPERATION_NODES] = {0};
+    for (int i = 0; i < count; i++)
+        if (!(operands[i] = as_stored_view(operands[i])) ||
+            !(stored[i] = keep_for_call(value_to_store(operands[i]))))
+            return last_status();
+    TRY(evaluate((size_t)count, stored));
+    for (int i = 0; i < count; i++)
+        if (!(operands[i] = as_stored_view(operands[i]))) return last_status();
+    return evaluate((size_t)count, operands);
+}
