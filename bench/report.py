@@ -96,6 +96,21 @@ def kernel_table(rows: list[Row]) -> str:
     )
 
 
+def library_table(rows: list[Row]) -> str:
+    names = list(dict.fromkeys(name for row in rows for name in row["seconds"]))
+    lines = [
+        [
+            row["name"],
+            *(milliseconds(row["seconds"].get(name)) for name in names),
+            f"{speed_up(row):.2f}" + (" (missed)" if speed_up(row) < row["target"] else ""),
+            f"{row['target'] or ''}",
+            f"{row['error']:.0e}",
+        ]
+        for row in rows
+    ]
+    return table(["Library call", *names, "Speed-up", "Target", "Difference from a peer"], lines)
+
+
 def markdown(results: dict[str, Any]) -> str:
     parts = [
         f"{results['hardware']}, copying {results['bandwidth'] / 1e9:.0f} GB/s. Times are milliseconds.\n"
@@ -105,6 +120,7 @@ def markdown(results: dict[str, Any]) -> str:
         ("sweep", sweep_table),
         ("latency", latency_table),
         ("kernels", kernel_table),
+        ("libraries", library_table),
     ):
         if results.get(key):
             parts.append(render(results[key]))

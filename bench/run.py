@@ -12,12 +12,13 @@ from typing import Any
 
 import kernels
 import latency
+import library_calls
 import measure
 import report
 from libraries import CPU_PEERS, GPU_PEERS, CuPy, Kiln, Library, NumPy, PyTorch
 from workloads import WORKLOADS, Workload, for_cpu, sweep
 
-PARTS = ("workloads", "sweep", "latency", "kernels")
+PARTS = ("workloads", "sweep", "latency", "kernels", "libraries")
 SMALL_TARGET_FROM_C = 6
 
 
@@ -168,6 +169,9 @@ def main() -> int:
         "workloads": lambda: with_small_from_c(bench.run_all(WORKLOADS, options.only, bench.peers), program),
         "latency": lambda: latency.measure_latencies(program),
         "kernels": lambda: bench.run_kernels(program.with_name("bench_kernels")),
+        "libraries": lambda: library_calls.measure_libraries(
+            [bench.kiln, *bench.peers], bench.on_gpu, options.only, bench.wrong, note
+        ),
         "sweep": lambda: bench.run_all(sweep(), options.only, []),
     }
     output = options.output or options.build / "bench"

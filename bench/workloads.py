@@ -85,6 +85,7 @@ WORKLOADS = [
     Workload("sort", lambda xp, a: xp.sort(a), ((2**26,),), 0, target=0.8),
     Workload("mask", lambda xp, a: a[a > 1], (N,), 1.5, target=2.5),
     Workload("normal", lambda xp, a: xp.normal_like(a), (N,), 1, target=0.9),
+    Workload("matmul", lambda xp, a, b: a @ b, ((8192, 8192),) * 2, 0, target=0.99),
     Workload("small", chain, ((1024,),) * 3, 0, target=2),
 ]
 
@@ -138,6 +139,8 @@ def for_cpu(workload: Workload) -> Workload:
         return workload
     if workload.name == "add_transposed":
         return replace(workload, shapes=((4096, 4096),) * 2)
+    if workload.name == "matmul":
+        return replace(workload, shapes=((2048, 2048),) * 2)
     first = workload.shapes[0]
     smaller = (max(first[0] // 16, 1), *first[1:])
     return replace(workload, shapes=tuple(smaller if shape == first else shape for shape in workload.shapes))
