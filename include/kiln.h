@@ -12,6 +12,7 @@
 #include "kiln/elementwise.h"
 #include "kiln/errors.h"
 #include "kiln/existing.h"
+#include "kiln/fft.h"
 #include "kiln/files.h"
 #include "kiln/indexing.h"
 #include "kiln/info.h"

@@ -1,11 +1,14 @@
 """Prints python/kiln_array/_functions.pyi, the types of the registry's functions. After adding a row:
 
 PYTHONPATH=python KILN_LIBRARY=build/libkiln.so python3 tools/python_stubs.py > python/kiln_array/_functions.pyi
+
+Given the name of a module that has only such functions, such as fft, it prints the types of that one.
 """
 
+import importlib
 import inspect
+import sys
 
-from kiln_array import _functions
 from kiln_array._registry import NAMED_RESULTS, ROW_BY_NAME
 
 HEADER = """\
@@ -56,9 +59,9 @@ def annotate(parameter: inspect.Parameter) -> inspect.Parameter:
     return parameter.replace(annotation=annotation + " | None" * may_be_none)
 
 
-def stub(name: str) -> str:
-    row = ROW_BY_NAME[name]
-    parameters = list(inspect.signature(getattr(_functions, name)).parameters.values())
+def stub(module: object, folder: str, name: str) -> str:
+    row = ROW_BY_NAME[folder + name]
+    parameters = list(inspect.signature(getattr(module, name)).parameters.values())
     signature = str(inspect.Signature([annotate(parameter) for parameter in parameters]))
     for parameter in map(annotate, parameters):
         signature = signature.replace(f": '{parameter.annotation}'", f": {parameter.annotation}")
@@ -66,4 +69,7 @@ def stub(name: str) -> str:
 
 
 if __name__ == "__main__":
-    print(HEADER, *(stub(name) for name in sorted(ROW_BY_NAME) if hasattr(_functions, name)), sep="\n")
+    folder = f"{sys.argv[1]}." if sys.argv[1:] else ""
+    module = importlib.import_module(f"kiln_array.{folder[:-1] or '_functions'}")
+    stubs = [stub(module, folder, name) for name in sorted(vars(module)) if folder + name in ROW_BY_NAME]
+    print("# ruff: noqa: F401\n" * bool(folder) + HEADER, *stubs, sep="\n")

@@ -3,6 +3,7 @@
 from ._array import Array as Array
 
 # isort: split
+from . import fft as fft
 from . import random as random
 from ._constants import *
 from ._creation import array as array

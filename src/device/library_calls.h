@@ -29,4 +29,15 @@ kiln_status call_library(stream *on, const library_call *call, const buffer_use 
 kiln_status consult_library(stream *on, kiln_status (*ask)(const library_site *site, void *context),
                             void *context);
 
+/* Device memory that a library holds outside the pool and can do without, such as that of plans. */
+typedef struct library_cache {
+    /* Called when the device's memory runs out. It must not use the pool. */
+    kiln_status (*empty)(const library_site *site, void *cache);
+    struct library_cache *next;
+} library_cache;
+/* The cache lasts as long as the process. */
+void add_library_cache(device *owner, library_cache *added);
+/* Gives the device back the pool's idle memory and that of every cache, for a library that found none. */
+void release_spare_memory(device *owner);
+
 #endif

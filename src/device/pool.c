@@ -1,6 +1,7 @@
 /* Every allocation from the driver is a slab of equal blocks: many small ones, or one large one. */
 #include "base/settings.h"
 #include "base/text.h"
+#include "device/library_calls.h"
 #include "device/state.h"
 
 #include <stdio.h>
@@ -182,7 +183,26 @@ static kiln_status fail_for_memory(const device *owner, size_t bytes) {
                    : "Free some arrays, or work on smaller pieces. Other programs may hold the rest.");
 }
 
-/* When memory is short, it empties the pool and asks for the one block alone. */
+void add_library_cache(device *owner, library_cache *added) {
+    take_lock(&owner->lock);
+    added->next = owner->memory.caches;
+    owner->memory.caches = added;
+    drop_lock(&owner->lock);
+}
+
+static void release_spares(device *owner) {
+    trim_idle(owner, 0);
+    for (library_cache *each = owner->memory.caches; each; each = each->next)
+        consult_library(&owner->streams[0], each->empty, each);
+}
+
+void release_spare_memory(device *owner) {
+    take_lock(&owner->lock);
+    release_spares(owner);
+    drop_lock(&owner->lock);
+}
+
+/* When memory is short, it empties the pool and the libraries' caches, and asks for the one block alone. */
 static kiln_status obtain_slab(device *owner, size_t bytes, size_t block_bytes, size_t block_count,
                                slab **obtained) {
     error_checkpoint checkpoint;
@@ -190,7 +210,7 @@ static kiln_status obtain_slab(device *owner, size_t bytes, size_t block_bytes, 
     kiln_status status = make_slab(owner, block_bytes, block_count, obtained);
     if (status != KILN_ERROR_MEMORY) return status;
     return_to_error_checkpoint(&checkpoint);
-    trim_idle(owner, 0);
+    release_spares(owner);
     status = make_slab(owner, block_bytes, 1, obtained);
     return status == KILN_ERROR_MEMORY ? fail_for_memory(owner, bytes) : status;
 }

@@ -34,6 +34,7 @@ typedef struct {
     size_t in_use;     /* As asked for. */
     size_t peak;
     size_t regret; /* What was given back and then needed again. */
+    struct library_cache *caches;
 } pool;
 
 /* Call it once the device's abilities are known. */

@@ -10,7 +10,7 @@
 
 /* clang-format off */
 #define FUNCTION_FAMILIES(X) \
-    X(arrays) X(creation) X(dtypes) X(elementwise) X(files) X(indexing) X(manipulation) \
+    X(arrays) X(creation) X(dtypes) X(elementwise) X(fft) X(files) X(indexing) X(manipulation) \
     X(products) X(random) X(reductions) X(scans) X(sorting) X(statistics) X(views)
 /* clang-format on */
 
@@ -32,6 +32,8 @@ typedef union {
     kiln_array *(*spread)(kiln_array *, kiln_axes, const kiln_variance_options *);
     kiln_array *(*of_shape)(kiln_array *, kiln_shape);
     kiln_array *(*of_diagonal)(kiln_array *, int64_t);
+    kiln_array *(*fourier)(kiln_array *, int, const kiln_fft_options *);
+    kiln_array *(*fourier_n)(kiln_array *, kiln_axes, const kiln_fftn_options *);
     kiln_array *(*filled)(kiln_shape, kiln_dtype);
     kiln_array *(*drawn)(kiln_rng *, kiln_shape, kiln_dtype);
     kiln_array *(*drawn_with)(kiln_rng *, kiln_arg, kiln_arg, kiln_shape, kiln_dtype);
