@@ -14,6 +14,7 @@
 #include "kiln/existing.h"
 #include "kiln/fft.h"
 #include "kiln/files.h"
+#include "kiln/grad.h"
 #include "kiln/indexing.h"
 #include "kiln/info.h"
 #include "kiln/interop.h"

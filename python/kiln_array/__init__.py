@@ -19,6 +19,10 @@ from ._dtypes import DType as DType
 from ._errors import AxisError as AxisError
 from ._errors import DeviceError as DeviceError
 from ._functions import *
+from ._grad import grad as grad
+from ._grad import jvp as jvp
+from ._grad import value_and_grad as value_and_grad
+from ._grad import vjp as vjp
 from ._indexing import add_at as add_at
 from ._inspection import __array_namespace_info__ as __array_namespace_info__
 from ._interop import download as download

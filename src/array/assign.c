@@ -1,7 +1,7 @@
 #include "array/assign.h"
 
 #include "array/arguments.h"
-#include "graph/walk.h"
+#include "graph/recording.h"
 #include "schedule/evaluate.h"
 #include "schedule/exposure.h"
 #include "schedule/readers.h"
@@ -85,7 +85,7 @@ static kiln_status prepare_writes(kiln_array *const *targets, const node_list *s
     TRY(evaluate(sources->count, sources->items));
     for (size_t i = 0; i < sources->count; i++) {
         const array_view *target = open_array(targets[i]);
-        if (sources->items[i]->size == 0 || is_replaceable(target)) continue;
+        if (sources->items[i]->size == 0 || is_replaceable(target) || is_differentiated(target->of->value)) continue;
         node **value = &target->of->value;
         TRY(dtype_of_view(target) == (*value)->dtype ? make_region_exclusive(value, target->view)
                                                      : make_exclusive(value));

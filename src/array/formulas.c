@@ -1,5 +1,6 @@
 #include "array/formulas.h"
 
+#include "graph/recording.h"
 #include "ir/op_info.h"
 #include "kiln/arrays.h"
 
@@ -79,8 +80,8 @@ node *sign_of(node *x) {
 }
 
 /* A 16-bit float must step by its own last bit, not by that of the f32 that it is computed in. */
-node *next_after(node *x, node *y) {
-    if (!x || kiln_dtype_size(x->dtype) > 2) return node_binary(IR_NEXTAFTER, x, y);
+static node *next_narrow_float(node *x, node *y) {
+    UNRECORDED;
     node *zero = constant_like(x, 0), *one = node_literal(KILN_I16, 1);
     node *grows = equal(node_binary(IR_LESS, x, y), node_binary(IR_LESS, zero, x));
     node *stepped = add(node_bit_cast(x, KILN_I16), node_select(grows, one, node_literal(KILN_I16, -1)));
@@ -88,6 +89,12 @@ node *next_after(node *x, node *y) {
     node *moved = node_select(equal(x, zero), smallest, node_bit_cast(stepped, x->dtype));
     return node_select(node_binary(IR_OR, is_nan(x), is_nan(y)), add(x, y),
                        node_select(equal(x, y), y, moved));
+}
+
+node *next_after(node *x, node *y) {
+    static const ir_op op = IR_NEXTAFTER;
+    if (!x || kiln_dtype_size(x->dtype) > 2) return node_binary(op, x, y);
+    return record_primitive(PRIMITIVE_APPLY, &op, sizeof op, 2, (node *[]){x, y}, next_narrow_float(x, y));
 }
 
 node *rounded(ir_op how, node *x) { return has_kind(x, KINDS_EXACT) ? x : unary_by_parts(how, x); }

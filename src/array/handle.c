@@ -95,9 +95,8 @@ kiln_array *publish_view_in(handle_slot **list, const array_view *view) {
 
 kiln_array *publish_view(const array_view *view) { return publish_view_in(current_handle_list(), view); }
 
-/* A cell's value has a device, and does not keep another array's memory alive or follow its outside writes.
- */
-static node *as_own_value(node *value) {
+node *as_own_value(node *value) {
+    if (!value) return NULL;
     device *owner = value->owner;
     if (!owner && current_device(&owner) != KILN_OK) return NULL;
     value = value->kind == NODE_STORED && !is_whole_storage(value) ? node_copy(value) : node_on(value, owner);
@@ -106,7 +105,7 @@ static node *as_own_value(node *value) {
 }
 
 kiln_array *publish(node *value) {
-    value = value && !call_has_failed() ? as_own_value(value) : NULL;
+    value = call_has_failed() ? NULL : as_own_value(value);
     cell *made = new_cell(value);
     if (!made) return publish_view(NULL);
     kiln_array *handle = publish_view(&(array_view){.of = made, .view = dense_layout(shape_of(value))});

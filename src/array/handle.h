@@ -34,6 +34,10 @@ node *read_view(const array_view *opened);
 node *read_layout(const array_view *opened, const layout *picked);
 node *read_array(kiln_array *a);
 
+/* The value as a cell may hold it: with a device, and neither keeping another array's memory alive nor
+ * following its outside writes. */
+node *as_own_value(node *value);
+
 /* Each makes a handle in the current scope. Given NULL, it makes one that carries the last error. */
 kiln_array *publish(node *value);
 kiln_array *publish_view(const array_view *view);

@@ -6,6 +6,7 @@
 #include "array/formulas.h"
 #include "array/scatter.h"
 #include "array/selection.h"
+#include "graph/recording.h"
 #include "routines/compact.h"
 #include "schedule/readers.h"
 #include "schedule/write.h"
@@ -107,8 +108,9 @@ static kiln_status scatter_now(kiln_array *x, const selection *chosen, node *val
     TRY(shape_of_selection(chosen, &shape));
     TRY(check_broadcast(shape_of(values), &shape));
     if (shape_size(&shape) == 0) return KILN_OK;
-    /* It does not matter which duplicate wins when they all store the same. */
-    node *positions = element_positions(chosen, !adds && chosen->may_repeat && values->size > 1);
+    /* When duplicates all store the same, only a derivative can tell that more than one did. */
+    bool order_matters = values->size > 1 || is_differentiated(values);
+    node *positions = element_positions(chosen, !adds && chosen->may_repeat && order_matters);
     return (adds ? add_at_positions : store_at_positions)(&target->of->value, positions, values);
 }
 

@@ -1,14 +1,23 @@
 #include "array/joining.h"
 
 #include "array/arguments.h"
-#include "graph/walk.h"
+#include "graph/recording.h"
 #include "kiln/manipulation.h"
 #include "schedule/evaluate.h"
 #include "schedule/readers.h"
+#include "schedule/write.h"
+
+static node *write_part(node *whole, const layout *region, node *part) {
+    hold_node(whole);
+    node *written = write_region(&whole, region, part) == KILN_OK ? keep_for_call(whole) : NULL;
+    drop_node(whole);
+    return written;
+}
 
 node *place_part(node *whole, const layout *region, node *part, int64_t count) {
     if (!whole || !part) return NULL;
     if (count <= MOST_FUSED_PARTS || part->size == 0) return node_overlay(whole, region, part);
+    if (is_differentiated(whole) || is_differentiated(part)) return write_part(whole, region, part);
     /* A call of its own lets go of each write as soon as it has started. */
     PUBLIC_CALL;
     node *write = node_write(node_stored(whole->as.stored.in, whole->dtype, region), part, NULL);
@@ -39,7 +48,7 @@ static kiln_status joined_shape(int count, node *const *parts, int axis, kiln_sh
     return KILN_OK;
 }
 
-node *concatenate(int count, node *const *parts, int axis) {
+static node *join_parts(int count, node *const *parts, int axis) {
     kiln_dtype dtype = KILN_BOOL;
     device *owner = NULL;
     for (int i = 0; i < count; i++) {
@@ -60,6 +69,17 @@ node *concatenate(int count, node *const *parts, int axis) {
         region.offset += extent_of(parts[i], axis) * region.strides[axis];
     }
     return owner ? node_on(whole, owner) : whole;
+}
+
+static node *join_unrecorded(int count, node *const *parts, int axis) {
+    UNRECORDED;
+    return join_parts(count, parts, axis);
+}
+
+/* As one step, the derivative of each part is a plain slice. */
+node *concatenate(int count, node *const *parts, int axis) {
+    if (count > MOST_OPERATION_NODES || !is_any_differentiated(count, parts)) return join_parts(count, parts, axis);
+    return record_primitive(PRIMITIVE_JOIN, &axis, sizeof axis, count, parts, join_unrecorded(count, parts, axis));
 }
 
 static kiln_status read_parts(size_t count, kiln_array *const *arrays, node_list *parts) {

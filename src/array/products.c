@@ -3,6 +3,7 @@
 #include "array/arguments.h"
 #include "array/assign.h"
 #include "array/formulas.h"
+#include "graph/recording.h"
 #include "array/reductions.h"
 #include "routines/library_product.h"
 #include "routines/matmul.h"
@@ -180,6 +181,7 @@ static bool is_zero(const node *number) {
 /* With an alpha of 0 a BLAS would skip the product, and so lose its NaNs. */
 static bool can_library_accumulate(const accumulation *of) {
     const array_view *target = of->target;
+    if (is_any_differentiated(3, (node *[]){of->x, of->y, target->of->value})) return false;
     return rank_of(of->x) > 1 && rank_of(of->y) > 1 && !target->retyped && !is_zero(of->alpha) &&
            suits_blas(of->x, of->y, &target->view.shape) &&
            can_blas_write(of->x->owner, of->x->dtype, &target->view);

@@ -4,6 +4,7 @@
 
 #include "array/arguments.h"
 #include "array/formulas.h"
+#include "graph/recording.h"
 #include "kiln/elementwise.h"
 #include "kiln/views.h"
 
@@ -51,8 +52,21 @@ static node *from_words(node *words, kiln_dtype dtype) {
     return part_count(dtype) == 1 ? parts : node_pair(every(parts, 2, 0), every(parts, 2, 1));
 }
 
+static node *reinterpret_unrecorded(node *x, kiln_dtype dtype) {
+    UNRECORDED;
+    return reinterpret(x, dtype);
+}
+
+static node *reinterpret_and_record(node *x, kiln_dtype dtype) {
+    if (real_dtype(x->dtype) == real_dtype(dtype))
+        return record_primitive(PRIMITIVE_RETYPE, NULL, 0, 1, &x, reinterpret_unrecorded(x, dtype));
+    refuse_to_differentiate(cause("a view of %s as %s", kiln_dtype_name(x->dtype), kiln_dtype_name(dtype)));
+    return NULL;
+}
+
 node *reinterpret(node *x, kiln_dtype dtype) {
     if (!x || x->dtype == dtype) return x;
+    if (is_differentiated(x)) return reinterpret_and_record(x, dtype);
     return can_retype(x, dtype) ? node_retyped(x, dtype) : from_words(as_words(x), dtype);
 }
 

@@ -1,7 +1,7 @@
 /* Starting an array's work, or describing it. */
 #include "array/arguments.h"
 
-#include "graph/walk.h"
+#include "graph/recording.h"
 #include "schedule/evaluate.h"
 
 /* Evaluating a view evaluates the whole array that it is a view of, as NumPy would have. */
@@ -19,7 +19,8 @@ kiln_status kiln_eval_n(size_t count, kiln_array *const *arrays) {
     static node_list values;
     values.count = 0;
     TRY(list_values(count, arrays, &values));
-    return evaluate(count, values.items);
+    TRY(add_tangents(&values));
+    return evaluate(values.count, values.items);
 }
 
 kiln_status kiln_explain(size_t count, kiln_array *const *arrays, const char *form, const char *target,

@@ -2,6 +2,7 @@
 
 #include "array/formulas.h"
 #include "array/reinterpret.h"
+#include "graph/recording.h"
 #include "kiln/arrays.h"
 #include "routines/search.h"
 #include "routines/sort.h"
@@ -70,9 +71,25 @@ static node *open_target(node **value, kiln_dtype dtype, node *positions, node *
     return open_for_writing(value, dtype, 2, (node *[]){positions, values});
 }
 
+static kiln_status scatter_inputs(node **value, node *const *inputs, const void *adds) {
+    return (*(const bool *)adds ? add_at_positions : store_at_positions)(value, inputs[0], inputs[1]);
+}
+
+/* The positions are held because they may read the old value, and the rules read them after the write. */
+static kiln_status scatter_and_record(node **value, node *positions, node *values, bool adds) {
+    if (!(positions = node_on(positions, (*value)->owner))) return last_status();
+    hold_node(positions);
+    kiln_status status = write_and_record(
+        value, &(recorded_write){PRIMITIVE_SCATTER, scatter_inputs, &adds, sizeof adds, 2, .inputs = {positions, values}});
+    drop_node(positions);
+    return status;
+}
+
 kiln_status store_at_positions(node **value, node *positions, node *values) {
     if (!positions || !values) return last_status();
     if (positions->size == 0 || (*value)->size == 0) return KILN_OK;
+    if (is_differentiated(*value) || is_differentiated(values))
+        return scatter_and_record(value, positions, values, false);
     return run_write(open_target(value, values->dtype, positions, values), positions, values, NULL);
 }
 
@@ -96,6 +113,8 @@ kiln_status add_at_positions(node **value, node *positions, node *values) {
     static const ir_atomic_kind sum = IR_ATOMIC_ADD;
     if (!positions || !values) return last_status();
     if (positions->size == 0 || (*value)->size == 0) return KILN_OK;
+    if (is_differentiated(*value) || is_differentiated(values))
+        return scatter_and_record(value, positions, values, true);
     if (kiln_dtype_size(values->dtype) < 4) return add_narrow(value, positions, values);
     node *target = open_target(value, real_dtype(values->dtype), positions, values);
     if (part_count(values->dtype) == 1) return run_write(target, positions, values, &sum);

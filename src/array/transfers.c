@@ -1,6 +1,7 @@
 #include "array/transfers.h"
 
 #include "array/arguments.h"
+#include "graph/recording.h"
 #include "schedule/evaluate.h"
 #include "schedule/readers.h"
 
@@ -75,8 +76,7 @@ kiln_status kiln_to_host(kiln_array *a, kiln_dtype dtype, void *data, size_t byt
     return convert_to_host(value, dtype, data);
 }
 
-node *move_to_device(node *value, device *owner) {
-    if (value->owner == owner) return value;
+static node *copy_to_device(node *value, device *owner) {
     value = evaluate_densely(value);
     node *moved = value ? node_allocated(owner, value->dtype, shape_of(value)) : NULL;
     if (!moved || moved->size == 0) return moved;
@@ -84,6 +84,11 @@ node *move_to_device(node *value, device *owner) {
         copy_buffer(current_stream(owner), moved->as.stored.in->memory, 0, value->as.stored.in->memory,
                     byte_offset(value), (size_t)node_bytes(value));
     return status == KILN_OK ? moved : NULL;
+}
+
+node *move_to_device(node *value, device *owner) {
+    if (value->owner == owner) return value;
+    return record_primitive(PRIMITIVE_MOVE, NULL, 0, 1, &value, copy_to_device(value, owner));
 }
 
 kiln_array *kiln_to_device(kiln_array *a, const char *device_name) {

@@ -2,6 +2,7 @@
 
 #include "base/floats.h"
 #include "compile/library.h"
+#include "graph/recording.h"
 #include "ir/op_info.h"
 #include "kiln/arrays.h"
 
@@ -56,6 +57,19 @@ static bool all_present(int count, node *const *operands) {
     return true;
 }
 
+static bool reads_tagged(const node *made) {
+    for (int i = 0; i < made->operand_count; i++)
+        if (operand_of(made, i)->tags) return true;
+    return false;
+}
+
+static node *recorded(node *made, primitive which, const void *settings, size_t settings_bytes) {
+    if (!made || !reads_tagged(made)) return made;
+    node *operands[MOST_OPERATION_NODES];
+    for (int i = 0; i < made->operand_count; i++) operands[i] = operand_of(made, i);
+    return record_primitive(which, settings, settings_bytes, made->operand_count, operands, made);
+}
+
 /* The shape is that of the first `shaping` operands broadcast together. */
 static node *new_broadcast(node_kind kind, kiln_dtype dtype, int shaping, int count, node *const *operands) {
     kiln_shape shape = shaping ? *shape_of(operands[0]) : KILN_SCALAR_SHAPE;
@@ -67,7 +81,7 @@ static node *new_broadcast(node_kind kind, kiln_dtype dtype, int shaping, int co
 static node *new_apply(ir_op op, kiln_dtype dtype, int count, node *const *operands) {
     node *made = new_broadcast(NODE_APPLY, dtype, count, count, operands);
     if (made) made->as.op = op;
-    return made;
+    return recorded(made, PRIMITIVE_APPLY, &op, sizeof op);
 }
 
 node *node_stored(storage *in, kiln_dtype dtype, const layout *where) {
@@ -102,6 +116,10 @@ node *node_literal(kiln_dtype dtype, double value) {
     node *made = node_real(dtype, value);
     if (made) made->as.scalar.is_literal = true;
     return made;
+}
+
+node *node_zeros(const node *like) {
+    return like ? node_broadcast(node_on(node_literal(like->dtype, 0), like->owner), shape_of(like)) : NULL;
 }
 
 /* Conversion to an integer saturates, which finds its extremes. */
@@ -156,19 +174,20 @@ node *node_copy(node *x) { return x ? new_apply(IR_CONVERT, x->dtype, 1, &x) : N
 node *node_part(node *x, int part) {
     node *made = x ? new_node(NODE_PART, real_dtype(x->dtype), shape_of(x), 1, &x) : NULL;
     if (made) made->as.part = part;
-    return made;
+    return recorded(made, PRIMITIVE_PART, &part, sizeof part);
 }
 
 node *node_pair(node *real, node *imaginary) {
     if (!real || !imaginary) return NULL;
-    return new_broadcast(NODE_PAIR, promote(real->dtype, KILN_C64), 2, 2, (node *[]){real, imaginary});
+    node *made = new_broadcast(NODE_PAIR, promote(real->dtype, KILN_C64), 2, 2, (node *[]){real, imaginary});
+    return recorded(made, PRIMITIVE_PAIR, NULL, 0);
 }
 
 node *node_function(const ir_function *function, kiln_dtype dtype, int count, node *const *operands) {
     if (!function || !all_present(count, operands)) return NULL;
     node *made = new_broadcast(NODE_FUNCTION, dtype, count, count, operands);
     if (made) made->as.function = function;
-    return made;
+    return recorded(made, PRIMITIVE_FUNCTION, &function, sizeof(void *));
 }
 
 const ir_function *library_function(const char *stem, kiln_dtype precision) {
@@ -184,14 +203,15 @@ node *node_check(node *value, node *holds, const ir_check *check, int count, nod
     if (!all_present(2 + count, operands)) return NULL;
     node *made = new_broadcast(NODE_CHECK, value->dtype, 2 + count, 2 + count, operands);
     if (made) made->as.check = check;
-    return made;
+    return recorded(made, PRIMITIVE_CHECK, NULL, 0);
 }
 
 /* Equal views share a node, so that a kernel loads them once. */
 static node *view_of_storage(storage *in, kiln_dtype dtype, const layout *where) {
     node *known = in->first_node;
     for (int i = 0; known && i < VIEW_SEARCH_LENGTH; i++, known = known->as.stored.next)
-        if (known->dtype == dtype && same_layout(&known->layout, where)) return keep_for_call(known);
+        if (known->dtype == dtype && !known->tags && same_layout(&known->layout, where))
+            return keep_for_call(known);
     return node_stored(in, dtype, where);
 }
 
@@ -208,8 +228,7 @@ node *node_retyped(const node *x, kiln_dtype dtype) {
     return view_of_storage(x->as.stored.in, dtype, &run);
 }
 
-node *node_view(node *x, const layout *view) {
-    if (!x || (view->offset == 0 && same_shape(&view->shape, shape_of(x)) && is_dense(view))) return x;
+static node *new_view(node *x, const layout *view) {
     layout composed;
     bool can_compose = (x->kind == NODE_STORED || x->kind == NODE_VIEW) && shape_size(&view->shape) > 0 &&
                        compose_layouts(view, &x->layout, &composed);
@@ -221,6 +240,12 @@ node *node_view(node *x, const layout *view) {
     made->layout = can_compose ? composed : *view;
     made->owner = x->owner;
     return made;
+}
+
+node *node_view(node *x, const layout *view) {
+    if (!x || (view->offset == 0 && same_shape(&view->shape, shape_of(x)) && is_dense(view))) return x;
+    node *made = new_view(x, view);
+    return x->tags ? record_primitive(PRIMITIVE_VIEW, view, sizeof *view, 1, &x, made) : made;
 }
 
 node *node_reshape(node *x, const kiln_shape *shape) {
@@ -269,7 +294,9 @@ node *node_overlay(node *base, const layout *region, node *patch) {
     if (!made) return NULL;
     made->layout = *region;
     made->layout.shape = *shape_of(base);
-    return made;
+    layout shaped = *region;
+    shaped.shape = *shape_of(patch);
+    return recorded(made, PRIMITIVE_OVERLAY, &shaped, sizeof shaped);
 }
 
 node *node_gather(node *x, node *const *coordinates) {
@@ -277,7 +304,8 @@ node *node_gather(node *x, node *const *coordinates) {
     node *operands[KILN_MAX_RANK + 1];
     for (int axis = 0; axis < rank_of(x); axis++) operands[axis] = coordinates[axis];
     operands[rank_of(x)] = x;
-    return new_broadcast(NODE_GATHER, x->dtype, rank_of(x), rank_of(x) + 1, operands);
+    node *made = new_broadcast(NODE_GATHER, x->dtype, rank_of(x), rank_of(x) + 1, operands);
+    return recorded(made, PRIMITIVE_GATHER, NULL, 0);
 }
 
 node *node_reduce(node *x, const reduction *how, node *identity, bool keep) {
@@ -291,11 +319,15 @@ node *node_reduce(node *x, const reduction *how, node *identity, bool keep) {
     if (x->size == 0) return node_on(node_broadcast(node_cast(identity, dtype), &shape), x->owner);
     node *made = new_node(NODE_REDUCE, dtype, &shape, 2, (node *[]){x, identity});
     if (made) made->as.reduce = *how;
-    return made;
+    return recorded(made, PRIMITIVE_REDUCE, how, sizeof *how);
 }
 
 node *node_routine(const routine *kind, kiln_dtype dtype, const kiln_shape *shape, int count,
                    node *const *operands) {
+    if (is_kind(dtype, KINDS_FLOATING) && is_any_differentiated(count, operands)) {
+        refuse_to_differentiate("a parallel algorithm that it uses");
+        return NULL;
+    }
     node *made = all_present(count, operands) ? new_node(NODE_ROUTINE, dtype, shape, count, operands) : NULL;
     if (made) made->as.routine.kind = kind;
     return made;
@@ -303,6 +335,10 @@ node *node_routine(const routine *kind, kiln_dtype dtype, const kiln_shape *shap
 
 node *node_write(node *target, node *source, node *positions) {
     if (!target || !source) return NULL;
+    if (is_differentiated(target) || is_differentiated(source)) {
+        refuse_to_differentiate("a write that it makes");
+        return NULL;
+    }
     int count = positions ? 3 : 2;
     node *operands[] = {source, positions ? positions : target, target};
     return new_broadcast(NODE_WRITE, target->dtype, count - 1, count, operands);

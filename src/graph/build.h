@@ -27,6 +27,8 @@ node *node_integer(kiln_dtype dtype, int64_t value);
 node *node_real(kiln_dtype dtype, double value);
 /* A 0-d value that is part of the kernel's code: for the fixed constants of a formula, never a user's. */
 node *node_literal(kiln_dtype dtype, double value);
+/* Zeros with the type, shape and device of `like`, which take no memory. */
+node *node_zeros(const node *like);
 /* The least or greatest value of a type, infinities included, as a literal. */
 node *node_extreme(kiln_dtype dtype, bool greatest);
 /* The i64 coordinate along `axis`, in a shape of that rank whose other extents are 1. */

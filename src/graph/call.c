@@ -1,13 +1,14 @@
 #include "graph/call.h"
 
 #include "base/heap.h"
-#include "graph/node.h"
+#include "graph/recording.h"
 
 #include <pthread.h>
 #include <string.h>
 
 static pthread_mutex_t graph_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local call *innermost;
+static _Thread_local errand *first_errand;
 
 void pause_call(void) { pthread_mutex_unlock(&graph_lock); }
 
@@ -43,7 +44,27 @@ void begin_call(call *starting, const char *function) {
     innermost = starting;
 }
 
+void run_after_calls(errand *later) {
+    later->next = first_errand;
+    first_errand = later;
+}
+
+/* A failure in an errand's own calls must not replace that of the call outside. */
+static void run_errands(void) {
+    error_checkpoint before;
+    set_error_checkpoint(&before);
+    errand *next = first_errand;
+    first_errand = NULL;
+    while (next) {
+        errand *running = next;
+        next = running->next;
+        running->run(running);
+    }
+    return_to_error_checkpoint(&before);
+}
+
 void end_call(call *ending) {
+    if (!ending->outer) remove_unneeded_tags();
     while (ending->count > 0) release_node(ending->nodes[--ending->count]);
     if (ending->nodes != ending->inline_nodes) free(ending->nodes);
     innermost = ending->outer;
@@ -51,6 +72,25 @@ void end_call(call *ending) {
     pause_call();
     restore_floats(&ending->callers_floats);
     free_retired_storage();
+    if (first_errand) run_errands();
+}
+
+absence leave_calls(void) {
+    absence begun = {innermost, failure_count()};
+    const call *outermost = innermost;
+    while (outermost->outer) outermost = outermost->outer;
+    innermost = NULL;
+    pause_call();
+    restore_floats(&outermost->callers_floats);
+    return begun;
+}
+
+void return_to_calls(absence since) {
+    resume_call();
+    enter_default_floats();
+    innermost = since.left;
+    for (call *each = innermost; each; each = each->outer)
+        each->failures_before += failure_count() - since.failures_before;
 }
 
 static bool grow_call(call *full) {

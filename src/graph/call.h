@@ -38,6 +38,22 @@ void resume_call(void);
 /* Makes a fork wait for the lock before it runs any handler that is registered so far. */
 void guard_against_fork(void);
 
+/* Steps out of the calls in progress altogether, to run a user's function, which makes calls of its own.
+ * Nodes that are needed afterwards must be held. Failures in between are not those of the calls. */
+typedef struct {
+    call *left;
+    uint64_t failures_before;
+} absence;
+absence leave_calls(void);
+void return_to_calls(absence since);
+
+/* A user's function to run once this thread is outside the lock. It is given the record, to free. */
+typedef struct errand {
+    void (*run)(struct errand *own);
+    struct errand *next;
+} errand;
+void run_after_calls(errand *later);
+
 bool call_has_failed(void);
 /* As `fail`, with the function's name in front, but an earlier failure of this call stands. */
 void record_refusal(kiln_status code, const char *cause_text, const char *remedy_text);

@@ -2,6 +2,7 @@
 #include "graph/node.h"
 
 #include "base/heap.h"
+#include "graph/recording.h"
 #include "kiln/arrays.h"
 
 #include <string.h>
@@ -161,6 +162,7 @@ node *new_node(node_kind kind, kiln_dtype dtype, const kiln_shape *shape, int co
     made->routine_count = kind == NODE_ROUTINE;
     made->was_computed = made->reads_shared = false;
     made->first_user = NULL;
+    made->tags = NULL;
     made->walk = 0;
     memset(&made->as, 0, sizeof made->as);
     if (!keep_for_call(made)) {
@@ -223,6 +225,7 @@ node *hold_node(node *value) {
 
 void drop_node(node *value) {
     add_holders(value, -1);
+    if (value->tags) doubt_tags(value);
     release_node(value);
 }
 

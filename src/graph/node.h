@@ -71,6 +71,7 @@ struct node {
     bool was_computed; /* A kernel has already computed it on the way to something else. */
     bool reads_shared; /* It was made from a storage that has sharers. */
     edge *first_user;
+    struct node_tag *tags; /* While it is being differentiated; see graph/recording.h. */
 
     uint64_t walk; /* The walk that last came here, and its scratch space. */
     int number;

@@ -1,5 +1,6 @@
 #include "routines/compact.h"
 
+#include "graph/recording.h"
 #include "kiln/arrays.h"
 #include "routines/definitions.h"
 #include "routines/scan.h"
@@ -83,6 +84,7 @@ node *compact(node *values, node *mask) {
     /* Selecting joins the two in one node, which refuses different devices before any work starts. */
     if (!values || !node_select(mask, values, values)) return NULL;
     if (values->size == 0) return values;
+    if (is_differentiated(values)) return node_gather(values, (node *[]){true_positions(mask)});
 
     node *operands[] = {mask, values, count_by_tiles(mask, values->dtype)};
     int64_t total;

@@ -1,5 +1,6 @@
 #include "routines/scan.h"
 
+#include "graph/recording.h"
 #include "kiln/arrays.h"
 #include "routines/definitions.h"
 
@@ -146,9 +147,9 @@ static void plan_scan(routine_planner *planning) {
                                          .resident_groups = choose_resident_groups(&tiling, element_size)});
 }
 
-static node *new_scan(ir_op op, const ir_function *function, node *x, int axis) {
+static node *scan_routine(ir_op op, const ir_function *function, node *x, int axis) {
     static const routine scan = {plan_scan};
-    if (x->size == 0 || extent_of(x, axis) == 1) return x;
+    UNRECORDED;
     int64_t columns = dense_layout(shape_of(x)).strides[axis];
     kiln_shape as_read = columns < LEAST_WIDE ? KILN_SHAPE(x->size) : KILN_SHAPE(x->size / columns, columns);
     node *operand = node_reshape(node_cast(x, arithmetic_dtype(x->dtype)), &as_read);
@@ -159,6 +160,12 @@ static node *new_scan(ir_op op, const ir_function *function, node *x, int axis) 
     made->as.routine.settings[SETTING_LENGTH] = extent_of(x, axis);
     made->as.routine.settings[SETTING_COLUMNS] = columns;
     return made;
+}
+
+static node *new_scan(ir_op op, const ir_function *function, node *x, int axis) {
+    if (x->size == 0 || extent_of(x, axis) == 1) return x;
+    reduction how = {op, function, .axes = 1u << axis};
+    return record_primitive(PRIMITIVE_SCAN, &how, sizeof how, 1, &x, scan_routine(op, function, x, axis));
 }
 
 node *scan_with_function(const ir_function *function, node *x, int axis) {

@@ -1,5 +1,6 @@
 #include "routines/sort.h"
 
+#include "graph/recording.h"
 #include "kiln/arrays.h"
 #include "routines/sort_plan.h"
 
@@ -47,7 +48,8 @@ static bool has_nothing_to_sort(const node *x, int axis) { return x->size == 0 |
 
 node *sorted_along(node *x, int axis, bool descending) {
     if (!x || has_nothing_to_sort(x, axis)) return x;
-    if (is_kind(x->dtype, KIND_COMPLEX)) return in_order(x, complex_order(x, axis, descending), axis);
+    if (is_kind(x->dtype, KIND_COMPLEX) || is_differentiated(x))
+        return in_order(x, sorting_order(x, axis, descending), axis);
     return sort_reals(x, axis, descending, false);
 }
 

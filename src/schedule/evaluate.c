@@ -1,6 +1,7 @@
 #include "schedule/evaluate.h"
 
 #include "graph/build.h"
+#include "graph/recording.h"
 #include "schedule/plan.h"
 #include "schedule/request.h"
 
@@ -58,9 +59,15 @@ node *evaluate_densely(node *x) {
 /* The weight counts a shared node once for each path to it, so it is only a reason to count properly.
  * A routine's result is always stored, so a kernel that combines many would have them all in memory at once.
  * Storing their combination instead is a gain unless it is larger than they are. */
-kiln_status cut_if_too_large(node *value) {
+static kiln_status cut_one(node *value) {
     if (value->weight <= LARGEST_GRAPH && value->routine_count <= MOST_ROUTINES) return KILN_OK;
     int64_t routine_bytes = weigh_exactly(value);
     bool hoards = value->routine_count > MOST_ROUTINES && node_bytes(value) <= routine_bytes;
     return value->weight > LARGEST_GRAPH || hoards ? evaluate(1, &value) : KILN_OK;
+}
+
+kiln_status cut_if_too_large(node *value) {
+    for (const node_tag *tag = value->tags; tag; tag = tag->next_on_node)
+        if (tag->tangent) TRY(cut_if_too_large(tag->tangent));
+    return cut_one(value);
 }

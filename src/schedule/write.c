@@ -1,6 +1,7 @@
 #include "schedule/write.h"
 
 #include "graph/build.h"
+#include "graph/recording.h"
 #include "schedule/evaluate.h"
 #include "schedule/exposure.h"
 #include "schedule/readers.h"
@@ -137,8 +138,15 @@ static kiln_status write_as_other_type(node **value, const layout *region, node 
     return write ? evaluate(1, &write) : last_status();
 }
 
+static kiln_status write_source(node **value, node *const *source, const void *region) {
+    return write_region(value, region, *source);
+}
+
 kiln_status write_region(node **value, const layout *region, node *source) {
     if (source->size == 0) return KILN_OK;
+    if (is_differentiated(*value) || is_differentiated(source))
+        return write_and_record(value, &(recorded_write){PRIMITIVE_WRITE, write_source, region, sizeof *region, 1, {source},
+                                                         node_bytes(source) == node_bytes(*value)});
     if (source->dtype != (*value)->dtype) return write_as_other_type(value, region, source);
     bool is_whole = source->size == (*value)->size && is_dense(region), is_done = false;
     bool can_share = is_whole && is_whole_storage(source) && !is_exposed(*value);
@@ -151,6 +159,7 @@ kiln_status write_region(node **value, const layout *region, node *source) {
 }
 
 kiln_status make_region_exclusive(node **value, layout region) {
+    if (is_differentiated(*value)) return refuse_to_differentiate("a write in place that it makes");
     TRY(evaluate(1, value));
     TRY(clear_aliases((*value)->as.stored.in, NULL));
     region.offset += (*value)->layout.offset;

@@ -1,0 +1,36 @@
+#include "grad/forward.h"
+
+#include "grad/rules.h"
+
+kiln_status give_tangent(recorder *by, node *value, node *tangent) {
+    node_tag *tag = (tangent = as_tangent_of(value, tangent)) ? add_tag(by, value) : NULL;
+    if (!tag) return last_status();
+    tag->tangent = hold_node(tangent);
+    return KILN_OK;
+}
+
+node *tangent_of(const recorder *by, const node *value) {
+    const node_tag *tag = find_tag(by, value);
+    return tag ? keep_for_call(tag->tangent) : node_zeros(value);
+}
+
+static kiln_status push_forward(recorder *by, const application *applied, node_tag *const *tags) {
+    if (!applied->kind->forward) return refuse_to_differentiate(applied->kind->name);
+    node *given[MOST_OPERATION_NODES], *results[MOST_OPERATION_NODES];
+    for (int i = 0; i < applied->input_count; i++)
+        if (!(given[i] = tags[i] ? keep_for_call(tags[i]->tangent) : NULL) && tags[i]) return last_status();
+    for (int i = 0; i < applied->output_count; i++) results[i] = NULL;
+    /* A value that was overwritten and is out of reach gives up its tangent, to be written in place. */
+    if (applied->kind->is_write && tags[0] && applied->inputs[0]->holders == 0) remove_tag(tags[0]);
+
+    TRY(applied->kind->forward(applied, given, results));
+    TRY(rule_status());
+    for (int i = 0; i < applied->output_count; i++)
+        if (results[i] && is_kind(applied->outputs[i]->dtype, KINDS_FLOATING))
+            TRY(give_tangent(by, applied->outputs[i], results[i]));
+    return KILN_OK;
+}
+
+static void drop_tangent(node_tag *removed) { drop_node(removed->tangent); }
+
+const recorder_kind forward_mode = {primitive_rules, push_forward, drop_tangent};

@@ -1,0 +1,23 @@
+/* The public tape, for the functions that are built on it. Call these outside any public call: each makes its
+ * own, whose errors name `function`. */
+#ifndef KILN_GRAD_TAPE_H
+#define KILN_GRAD_TAPE_H
+
+#include "graph/node.h"
+#include "kiln/grad.h"
+
+kiln_status begin_tape(const char *function, size_t count, kiln_array *const *inputs, kiln_array *const *tangents,
+                       kiln_array **watched, kiln_tape **tape);
+kiln_status end_tape(const char *function, kiln_tape *tape, size_t count, kiln_array *const *outputs,
+                     kiln_array **output_tangents);
+kiln_status pull_back(const char *function, kiln_tape *tape, kiln_array *const *cotangents, bool keep,
+                      kiln_array **gradients);
+
+/* Makes each of the results, if there is room for them, an array that carries the last error. */
+kiln_status fail_results(size_t count, kiln_array **results);
+
+/* Inside a call: a user's derivative of `like`, refused unless it fits. `role` is such as "the tangent of
+ * input". */
+node *read_derivative(kiln_array *given, const node *like, const char *role, size_t number);
+
+#endif
