@@ -30,6 +30,10 @@ raises     The exception that every route must raise, in place of a reference.
 check      A function that asserts things of the results, as NumPy arrays, in place of a reference. The routes
            must then agree with each other exactly.
 widen      Unless False, the reference gets bfloat16 as float32, and its float32 results are rounded back.
+
+The same cases check derivatives against finite differences. A function that has none says why:
+
+    no_derivative("its result is an integer", "argmax argmin")
 """
 
 import importlib
@@ -139,6 +143,14 @@ def case(
     _cases.append(
         Case(family, function, text, c, variants, reference or text, tolerance, scale, raises, check, widen)
     )
+
+
+REASONS = {}
+
+
+def no_derivative(reason, names):
+    """Excuses the functions in a string of names from test_registry_derivatives.py."""
+    REASONS.update(dict.fromkeys(names.split(), reason))
 
 
 def all_cases():
