@@ -98,7 +98,9 @@ def _positions(argnums: int | Sequence[int], count: int) -> list[int]:
 
 def _loss_in(result: Any, has_aux: bool) -> Array:
     if has_aux and not (isinstance(result, (tuple, list)) and len(result) == 2):
-        raise TypeError(f"has_aux is set, but the function returned {type(result).__name__}\nReturn (loss, aux).")
+        raise TypeError(
+            f"has_aux is set, but the function returned {type(result).__name__}\nReturn (loss, aux)."
+        )
     loss = result[0] if has_aux else result
     if type(loss) is not Array:
         raise TypeError(

@@ -34,10 +34,14 @@ def matching_leaves(tree: Any, like: Any, role: str) -> list[Any]:
         return [None] * len(leaves_of(like))
     if isinstance(like, dict):
         if not isinstance(tree, dict) or tree.keys() != like.keys():
-            raise ValueError(f"{role} should be a dict with the keys {list(like)}\nNest them as their arrays are.")
+            raise ValueError(
+                f"{role} should be a dict with the keys {list(like)}\nNest them as their arrays are."
+            )
         return [leaf for key in like for leaf in matching_leaves(tree[key], like[key], f"{role}[{key!r}]")]
     if isinstance(like, (tuple, list)):
         if not isinstance(tree, (tuple, list)) or len(tree) != len(like):
             raise ValueError(f"{role} should be a sequence of {len(like)}\nNest them as their arrays are.")
-        return [leaf for i, branch in enumerate(like) for leaf in matching_leaves(tree[i], branch, f"{role}[{i}]")]
+        return [
+            leaf for i, branch in enumerate(like) for leaf in matching_leaves(tree[i], branch, f"{role}[{i}]")
+        ]
     return [tree]

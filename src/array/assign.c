@@ -85,7 +85,8 @@ static kiln_status prepare_writes(kiln_array *const *targets, const node_list *s
     TRY(evaluate(sources->count, sources->items));
     for (size_t i = 0; i < sources->count; i++) {
         const array_view *target = open_array(targets[i]);
-        if (sources->items[i]->size == 0 || is_replaceable(target) || is_differentiated(target->of->value)) continue;
+        if (sources->items[i]->size == 0 || is_replaceable(target) || is_differentiated(target->of->value))
+            continue;
         node **value = &target->of->value;
         TRY(dtype_of_view(target) == (*value)->dtype ? make_region_exclusive(value, target->view)
                                                      : make_exclusive(value));

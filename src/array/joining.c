@@ -78,8 +78,10 @@ static node *join_unrecorded(int count, node *const *parts, int axis) {
 
 /* As one step, the derivative of each part is a plain slice. */
 node *concatenate(int count, node *const *parts, int axis) {
-    if (count > MOST_OPERATION_NODES || !is_any_differentiated(count, parts)) return join_parts(count, parts, axis);
-    return record_primitive(PRIMITIVE_JOIN, &axis, sizeof axis, count, parts, join_unrecorded(count, parts, axis));
+    if (count > MOST_OPERATION_NODES || !is_any_differentiated(count, parts))
+        return join_parts(count, parts, axis);
+    return record_primitive(PRIMITIVE_JOIN, &axis, sizeof axis, count, parts,
+                            join_unrecorded(count, parts, axis));
 }
 
 static kiln_status read_parts(size_t count, kiln_array *const *arrays, node_list *parts) {

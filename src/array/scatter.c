@@ -79,8 +79,9 @@ static kiln_status scatter_inputs(node **value, node *const *inputs, const void 
 static kiln_status scatter_and_record(node **value, node *positions, node *values, bool adds) {
     if (!(positions = node_on(positions, (*value)->owner))) return last_status();
     hold_node(positions);
-    kiln_status status = write_and_record(
-        value, &(recorded_write){PRIMITIVE_SCATTER, scatter_inputs, &adds, sizeof adds, 2, .inputs = {positions, values}});
+    kiln_status status =
+        write_and_record(value, &(recorded_write){PRIMITIVE_SCATTER, scatter_inputs, &adds, sizeof adds, 2,
+                                                  .inputs = {positions, values}});
     drop_node(positions);
     return status;
 }

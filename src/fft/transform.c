@@ -89,6 +89,6 @@ static kiln_status reverse(const application *applied, node *const *output_cotan
 }
 
 node *apply_transform(node *x, const transform *wanted) {
-    static const operation fourier = {"fft", run, forward_of_multilinear, reverse};
+    static const operation fourier = {"fft", .run = run, forward_of_multilinear, reverse};
     return result_of_operation(&(application){&fourier, wanted, sizeof *wanted, 1, 1, .inputs = {x}});
 }

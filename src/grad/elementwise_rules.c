@@ -33,8 +33,8 @@ static kiln_status forward_by_slopes(const application *applied, node *const *ta
     return rule_status();
 }
 
-static kiln_status reverse_by_slopes(const application *applied, node *const *cotangent, const bool *is_wanted,
-                                     node **results) {
+static kiln_status reverse_by_slopes(const application *applied, node *const *cotangent,
+                                     const bool *is_wanted, node **results) {
     const slope *found = find_slope(applied);
     for (int i = 0; found && i < applied->input_count; i++) {
         if (!is_wanted[i]) continue;
@@ -55,7 +55,8 @@ static void keep_for_slopes(const application *applied, const bool *is_wanted, b
     *keeps_output = reads & READS_RESULT;
 }
 
-const operation apply_rules = {"an elementwise op", .forward = forward_by_slopes, reverse_by_slopes, keep_for_slopes};
+const operation apply_rules = {"an elementwise op", .forward = forward_by_slopes, reverse_by_slopes,
+                               keep_for_slopes};
 const operation function_rules = {"an elementwise function", .forward = forward_by_slopes, reverse_by_slopes,
                                   keep_for_slopes};
 

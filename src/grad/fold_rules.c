@@ -50,10 +50,14 @@ static node *delayed(node *x, int axis, int64_t distance, double fill) {
     return node_overlay(filled, &region, node_slice(x, axis, 0, count, 1));
 }
 
-static node *product_of_earlier(node *x, int axis) { return delayed(scan_along(IR_MULTIPLY, x, axis), axis, 1, 1); }
+static node *product_of_earlier(node *x, int axis) {
+    return delayed(scan_along(IR_MULTIPLY, x, axis), axis, 1, 1);
+}
 
 /* Where an extreme came from. A NaN is the extreme of anything that it is among. */
-static node *gives_extreme(node *x, node *extreme) { return node_binary(IR_OR, equal(x, extreme), is_nan(x)); }
+static node *gives_extreme(node *x, node *extreme) {
+    return node_binary(IR_OR, equal(x, extreme), is_nan(x));
+}
 
 /* ---- Reductions ---- */
 
@@ -98,18 +102,20 @@ static kiln_status forward_of_reduce(const application *applied, node *const *ta
     return rule_status();
 }
 
-static kiln_status reverse_of_reduce(const application *applied, node *const *cotangent, const bool *is_wanted,
-                                     node **results) {
+static kiln_status reverse_of_reduce(const application *applied, node *const *cotangent,
+                                     const bool *is_wanted, node **results) {
     (void)is_wanted;
     fold_kind kind = kind_of_fold(applied);
     node *spread = with_reduced_axes(*cotangent, applied);
     if (kind == FOLD_PRODUCT)
-        spread = absorbing_multiply(spread, conjugate(product_of_others(applied->inputs[0], axes_of(applied))));
+        spread =
+            absorbing_multiply(spread, conjugate(product_of_others(applied->inputs[0], axes_of(applied))));
     results[0] = kind == FOLD_EXTREME ? share_among_extremes(spread, applied) : spread;
     return rule_status();
 }
 
-const operation reduce_rules = {"a reduction", .forward = forward_of_reduce, reverse_of_reduce, keep_for_fold};
+const operation reduce_rules = {"a reduction", .forward = forward_of_reduce, reverse_of_reduce,
+                                keep_for_fold};
 
 /* ---- Scans ---- */
 
@@ -133,7 +139,9 @@ static node *run_recurrence(node *factors, node *terms, int axis) {
 /* Of equal extremes, the latest. */
 static node *positions_of_extremes(const application *applied, int axis) {
     node *x = applied->inputs[0], *places = node_iota(extent_of(x, axis), axis, rank_of(x));
-    return scan_along(IR_MAXIMUM, node_select(gives_extreme(x, applied->outputs[0]), places, constant_like(places, 0)), axis);
+    return scan_along(IR_MAXIMUM,
+                      node_select(gives_extreme(x, applied->outputs[0]), places, constant_like(places, 0)),
+                      axis);
 }
 
 static kiln_status forward_of_scan(const application *applied, node *const *tangent, node **result) {
@@ -142,8 +150,8 @@ static kiln_status forward_of_scan(const application *applied, node *const *tang
     if (kind == FOLD_SUM) *result = scan_along(IR_ADD, *tangent, axis);
     if (kind == FOLD_EXTREME) *result = in_order(*tangent, positions_of_extremes(applied, axis), axis);
     if (kind == FOLD_PRODUCT)
-        *result = run_recurrence(applied->inputs[0],
-                                 absorbing_multiply(*tangent, delayed(applied->outputs[0], axis, 1, 1)), axis);
+        *result = run_recurrence(
+            applied->inputs[0], absorbing_multiply(*tangent, delayed(applied->outputs[0], axis, 1, 1)), axis);
     return rule_status();
 }
 

@@ -24,9 +24,10 @@ static kiln_array *run_on_tape(const user_function *of, kiln_array *const *tange
     kiln_array **watched = require_given(of->name, of->function, "function") == KILN_OK
                                ? allocate_zeroed(of->count + 1, sizeof(kiln_array *))
                                : NULL;
-    kiln_array *value = watched && begin_tape(of->name, of->count, of->inputs, tangents, watched, tape) == KILN_OK
-                            ? of->function(watched, of->context)
-                            : kiln_error_array();
+    kiln_array *value =
+        watched && begin_tape(of->name, of->count, of->inputs, tangents, watched, tape) == KILN_OK
+            ? of->function(watched, of->context)
+            : kiln_error_array();
     free(watched);
     PUBLIC_CALL_NAMED(of->name);
     return kiln_keep(value, outside);
@@ -55,16 +56,19 @@ kiln_array *kiln_value_and_grad(kiln_array_function function, void *context, siz
 
 kiln_array *kiln_vjp(kiln_array_function function, void *context, size_t count, kiln_array *const *inputs,
                      kiln_array *cotangent, kiln_array **gradients) {
-    if (require_given(__func__, cotangent, "cotangent")) return finish(NULL, fail_results(count, gradients), NULL);
+    if (require_given(__func__, cotangent, "cotangent"))
+        return finish(NULL, fail_results(count, gradients), NULL);
     return in_reverse(&(user_function){__func__, function, context, count, inputs}, &cotangent, gradients);
 }
 
 kiln_array *kiln_jvp(kiln_array_function function, void *context, size_t count, kiln_array *const *inputs,
                      kiln_array *const *tangents, kiln_array **value_tangent) {
-    if (require_given(__func__, tangents, "tangents") || require_given(__func__, value_tangent, "value_tangent"))
+    if (require_given(__func__, tangents, "tangents") ||
+        require_given(__func__, value_tangent, "value_tangent"))
         return finish(NULL, fail_results(1, value_tangent), NULL);
     kiln_tape *tape = NULL;
-    kiln_array *value = run_on_tape(&(user_function){__func__, function, context, count, inputs}, tangents, &tape);
+    kiln_array *value =
+        run_on_tape(&(user_function){__func__, function, context, count, inputs}, tangents, &tape);
     if (kiln_check(value)) return finish(tape, fail_results(1, value_tangent), value);
     return finish(tape, end_tape(__func__, tape, 1, &value, value_tangent), value);
 }

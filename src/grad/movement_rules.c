@@ -31,14 +31,16 @@ static kiln_status forward_of_overlay(const application *applied, node *const *t
     return rule_status();
 }
 
-static kiln_status reverse_of_overlay(const application *applied, node *const *cotangent, const bool *is_wanted,
-                                      node **results) {
-    if (is_wanted[0]) results[0] = node_overlay(*cotangent, applied->settings, node_zeros(applied->inputs[1]));
+static kiln_status reverse_of_overlay(const application *applied, node *const *cotangent,
+                                      const bool *is_wanted, node **results) {
+    if (is_wanted[0])
+        results[0] = node_overlay(*cotangent, applied->settings, node_zeros(applied->inputs[1]));
     if (is_wanted[1]) results[1] = node_view(*cotangent, applied->settings);
     return rule_status();
 }
 
-const operation overlay_rules = {"an overlay", .forward = forward_of_overlay, reverse_of_overlay, keep_nothing};
+const operation overlay_rules = {"an overlay", .forward = forward_of_overlay, reverse_of_overlay,
+                                 keep_nothing};
 
 /* ---- Gathers ---- */
 
@@ -58,8 +60,8 @@ static node *gathered_positions(node *const *coordinates, const kiln_shape *sour
     return node_select(sign_bit(signs), signs, position);
 }
 
-static kiln_status reverse_of_gather(const application *applied, node *const *cotangent, const bool *is_wanted,
-                                     node **results) {
+static kiln_status reverse_of_gather(const application *applied, node *const *cotangent,
+                                     const bool *is_wanted, node **results) {
     (void)is_wanted;
     const node *source = applied->inputs[applied->input_count - 1];
     results[applied->input_count - 1] =
@@ -67,7 +69,8 @@ static kiln_status reverse_of_gather(const application *applied, node *const *co
     return rule_status();
 }
 
-const operation gather_rules = {"a gather", .forward = forward_of_gather, reverse_of_gather, keep_other_inputs};
+const operation gather_rules = {"a gather", .forward = forward_of_gather, reverse_of_gather,
+                                keep_other_inputs};
 
 /* ---- Joins ---- */
 
@@ -83,7 +86,8 @@ static kiln_status reverse_of_join(const application *applied, node *const *cota
     int axis = *(const int *)applied->settings;
     int64_t start = 0;
     for (int i = 0; i < applied->input_count; start += extent_of(applied->inputs[i++], axis))
-        if (is_wanted[i]) results[i] = node_slice(*cotangent, axis, start, extent_of(applied->inputs[i], axis), 1);
+        if (is_wanted[i])
+            results[i] = node_slice(*cotangent, axis, start, extent_of(applied->inputs[i], axis), 1);
     return rule_status();
 }
 
@@ -111,8 +115,8 @@ static kiln_status forward_of_retype(const application *applied, node *const *ta
 }
 
 /* A last real number that has no partner is in no complex one. */
-static kiln_status reverse_of_retype(const application *applied, node *const *cotangent, const bool *is_wanted,
-                                     node **result) {
+static kiln_status reverse_of_retype(const application *applied, node *const *cotangent,
+                                     const bool *is_wanted, node **result) {
     (void)is_wanted;
     node *run = reinterpret(*cotangent, applied->inputs[0]->dtype);
     if (!run) return last_status();

@@ -11,7 +11,7 @@
 enum { TRIVIAL_WEIGHT = 2 };
 
 typedef struct {
-    tape_value of; /* Only an input has a maker. */
+    tape_value of;   /* Only an input has a maker. */
     node *cotangent; /* Of an output, during a pass. Held. */
 } entry_slot;
 
@@ -26,7 +26,9 @@ struct tape_entry {
     entry_slot slots[]; /* The inputs, then the outputs. */
 };
 
-static entry_slot *output_slot(tape_entry *entry, int output) { return &entry->slots[entry->input_count + output]; }
+static entry_slot *output_slot(tape_entry *entry, int output) {
+    return &entry->slots[entry->input_count + output];
+}
 
 /* ---- Holding values ---- */
 
@@ -73,15 +75,18 @@ static void refer_to_maker(tape_value *from, const node_tag *tag) {
 /* ---- The lives of entries ---- */
 
 static tape_entry *new_entry(reverse_tape *tape, int input_count, int output_count) {
-    tape_entry *entry = allocate_zeroed(1, sizeof *entry + (size_t)(input_count + output_count) * sizeof(entry_slot));
+    tape_entry *entry =
+        allocate_zeroed(1, sizeof *entry + (size_t)(input_count + output_count) * sizeof(entry_slot));
     if (!entry) return NULL;
-    *entry = (tape_entry){tape->last, .references = 1, .input_count = input_count, .output_count = output_count};
+    *entry =
+        (tape_entry){tape->last, .references = 1, .input_count = input_count, .output_count = output_count};
     if (tape->last) tape->last->later = entry;
     return tape->last = entry;
 }
 
 static void drop_values(reverse_tape *tape, tape_entry *entry) {
-    for (int i = 0; i < entry->input_count + entry->output_count; i++) drop_from_tape(tape, &entry->slots[i].of);
+    for (int i = 0; i < entry->input_count + entry->output_count; i++)
+        drop_from_tape(tape, &entry->slots[i].of);
     if (entry->settings && entry->kind->release_settings) entry->kind->release_settings(entry->settings);
     free(entry->settings);
     entry->settings = NULL;
@@ -137,11 +142,13 @@ static kiln_status copy_settings(tape_entry *entry, const application *applied) 
 /* The flags of the inputs, then of the outputs. */
 static kiln_status choose_kept(const application *applied, node_tag *const *tags, bool *keeps) {
     const operation *kind = applied->kind;
-    bool is_wanted[MOST_OPERATION_NODES], keeps_all = !kind->choose_kept && kind->forward != forward_of_multilinear;
+    bool is_wanted[MOST_OPERATION_NODES],
+        keeps_all = !kind->choose_kept && kind->forward != forward_of_multilinear;
     for (int i = 0; i < applied->input_count; i++) is_wanted[i] = tags[i] != NULL;
     for (int i = 0; i < applied->input_count + applied->output_count; i++) keeps[i] = keeps_all;
     if (!keeps_all)
-        (kind->choose_kept ? kind->choose_kept : keep_other_inputs)(applied, is_wanted, keeps, keeps + applied->input_count);
+        (kind->choose_kept ? kind->choose_kept : keep_other_inputs)(applied, is_wanted, keeps,
+                                                                    keeps + applied->input_count);
     return rule_status();
 }
 
@@ -196,7 +203,8 @@ kiln_status add_cotangent(reverse_tape *tape, const tape_value *to, node *cotang
     node **sum = &output_slot(to->maker, to->output)->cotangent;
     cotangent = as_cotangent_of(to->value, cotangent);
     if (*sum) cotangent = add(*sum, cotangent);
-    if (!cotangent || (!to->maker->is_unsettled && !LIST_PUSH(&tape->unsettled, to->maker))) return last_status();
+    if (!cotangent || (!to->maker->is_unsettled && !LIST_PUSH(&tape->unsettled, to->maker)))
+        return last_status();
     to->maker->is_unsettled = true;
     if (*sum) drop_node(*sum);
     *sum = hold_node(cotangent);

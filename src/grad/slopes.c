@@ -56,8 +56,8 @@ static node *weight_in_log_sum(node *own, node *other) {
 /* The asymptotic series, after steps of psi(x) = psi(x + 1) - 1 / x that bring x within its reach. */
 static node *digamma_of_positive(node *x) {
     enum { STEPS = 10 };
-    static const double series[] = {-1.0 / 12, 691.0 / 32760, -1.0 / 132, 1.0 / 240,
-                                    -1.0 / 252, 1.0 / 120,    -1.0 / 12};
+    static const double series[] = {-1.0 / 12,  691.0 / 32760, -1.0 / 132, 1.0 / 240,
+                                    -1.0 / 252, 1.0 / 120,     -1.0 / 12};
     node *far = plus(STEPS, x), *inverse = reciprocal(far), *square = multiply(inverse, inverse);
     node *sum = constant_like(x, 0);
     for (size_t i = 0; i < COUNT_OF(series); i++) sum = multiply(plus(series[i], sum), square);
@@ -68,7 +68,8 @@ static node *digamma_of_positive(node *x) {
 
 /* Made of nodes, so that it has derivatives of every order. */
 static node *digamma(node *narrow) {
-    node *x = node_cast(narrow, promote(narrow->dtype, KILN_F32)), *is_negative = is_less(x, constant_like(x, 0));
+    node *x = node_cast(narrow, promote(narrow->dtype, KILN_F32)),
+         *is_negative = is_less(x, constant_like(x, 0));
     node *positive = digamma_of_positive(node_select(is_negative, minus(1, x), x));
     node *tangent = elementary(IR_TAN, times(M_PI, subtract(x, rounded(IR_ROUND_EVEN, x))));
     node *reflected = subtract(positive, times(M_PI, reciprocal(tangent)));
@@ -89,8 +90,8 @@ static node *turn_of_direction(node *change, node *x, node *direction) {
 
 /* ---- The table ---- */
 
-/* In a formula, d is the change, x and y are the first two operands, and z is the result; `own` is the operand
- * that changes, and `other` the other of the two. Then come what the slope by each operand reads. */
+/* In a formula, d is the change, x and y are the first two operands, and z is the result; `own` is the
+ * operand that changes, and `other` the other of the two. Then come what the slope by each operand reads. */
 #define X READS_X
 #define Y READS_Y
 #define Z READS_RESULT
@@ -155,11 +156,11 @@ static node *over_squared_length(node *dividend, node *x, node *y) {
     return absorbing_divide(absorbing_divide(dividend, length), length);
 }
 
-#define AS_FUNCTION(name, formula, ...)                                                 \
-    static node *scale_by_##name(node *d, int which, node *const *operands, node *z) {  \
+#define AS_FUNCTION(name, formula, ...)                                                             \
+    static node *scale_by_##name(node *d, int which, node *const *operands, node *z) {              \
         node *x = operands[0], *y = operands[1], *own = operands[which], *other = operands[!which]; \
-        (void)d, (void)x, (void)y, (void)z, (void)own, (void)other;                     \
-        return formula;                                                                 \
+        (void)d, (void)x, (void)y, (void)z, (void)own, (void)other;                                 \
+        return formula;                                                                             \
     }
 #define AS_ROW(name, formula, ...) [IR_##name] = {scale_by_##name, .reads = {__VA_ARGS__}},
 
@@ -175,13 +176,17 @@ const slope *slope_of_function(const ir_function *function) {
     static const struct {
         const char *stem;
         ir_op op;
-    } alike[] = {{"absorbing_multiply", IR_MULTIPLY}, {"absorbing_divide", IR_DIVIDE},
-                 {"multiply", IR_MULTIPLY},           {"divide", IR_DIVIDE},
-                 {"sqrt", IR_SQUARE_ROOT},            {"remainder", IR_FMOD},
+    } alike[] = {{"absorbing_multiply", IR_MULTIPLY},
+                 {"absorbing_divide", IR_DIVIDE},
+                 {"multiply", IR_MULTIPLY},
+                 {"divide", IR_DIVIDE},
+                 {"sqrt", IR_SQUARE_ROOT},
+                 {"remainder", IR_FMOD},
                  {"floor_divide", IR_FLOOR}};
     function_stem stem = stem_of(function);
     if (!strcmp(stem.text, "complex_sign")) return &direction_slope;
-    const char *name = stem.text + (strncmp(stem.text, "complex_", strlen("complex_")) ? 0 : strlen("complex_"));
+    const char *name =
+        stem.text + (strncmp(stem.text, "complex_", strlen("complex_")) ? 0 : strlen("complex_"));
     for (size_t i = 0; i < COUNT_OF(alike); i++)
         if (!strcmp(name, alike[i].stem)) return slope_of_op(alike[i].op);
     for (ir_op op = 0; op < IR_OP_COUNT; op++)

@@ -13,7 +13,7 @@ typedef node *(*slope_function)(node *change, int which, node *const *operands, 
 
 typedef struct {
     slope_function scale;
-    uint8_t reads[3]; /* For each operand. */
+    uint8_t reads[3];     /* For each operand. */
     bool is_self_adjoint; /* It is not holomorphic, but is its own reverse rule. */
 } slope;
 

@@ -55,8 +55,9 @@ static kiln_status require_stage(const kiln_tape *tape, tape_stage wanted) {
                                          "is being pulled back already", "has been used up"};
     TRY(require_pointer(tape, "tape"));
     if (tape->stage == wanted) return KILN_OK;
-    return refuse(KILN_ERROR_VALUE, cause("the tape %s", states[tape->stage]),
-                  "Call kiln_tape_end once, and then kiln_tape_pull_back, with `keep` set for all but the last time.");
+    return refuse(
+        KILN_ERROR_VALUE, cause("the tape %s", states[tape->stage]),
+        "Call kiln_tape_end once, and then kiln_tape_pull_back, with `keep` set for all but the last time.");
 }
 
 /* ---- Beginning ---- */
@@ -89,7 +90,8 @@ static kiln_status watch_inputs(kiln_tape *tape, kiln_array *const *inputs, kiln
     TRY(require_pointer(inputs, "inputs"));
     TRY(require_pointer(watched, "watched"));
     node **values = allocate_zeroed(count, sizeof(node *));
-    kiln_status status = values && (tape->inputs = allocate_zeroed(count, sizeof *tape->inputs)) ? KILN_OK : last_status();
+    kiln_status status =
+        values && (tape->inputs = allocate_zeroed(count, sizeof *tape->inputs)) ? KILN_OK : last_status();
     for (size_t i = 0; status == KILN_OK && i < count; i++)
         status = watch(tape, i, values[i] = read_input(inputs[i], i), tangents);
     if (status == KILN_OK) status = publish_all(count, values, watched);
@@ -97,8 +99,8 @@ static kiln_status watch_inputs(kiln_tape *tape, kiln_array *const *inputs, kiln
     return status;
 }
 
-kiln_status begin_tape(const char *function, size_t count, kiln_array *const *inputs, kiln_array *const *tangents,
-                       kiln_array **watched, kiln_tape **tape) {
+kiln_status begin_tape(const char *function, size_t count, kiln_array *const *inputs,
+                       kiln_array *const *tangents, kiln_array **watched, kiln_tape **tape) {
     PUBLIC_CALL_NAMED(function);
     if (require_pointer(tape, "tape") || !(*tape = allocate_zeroed(1, sizeof **tape)))
         return fail_results(count, watched);
@@ -170,7 +172,8 @@ static kiln_status seed_loss(kiln_tape *tape) {
                       cause("the loss has shape %s, and is not a scalar", show_shape(shape_of(loss)).text),
                       "Reduce it, as with kiln_sum, or weight its elements with kiln_vjp.");
     if (!is_kind(loss->dtype, KIND_REAL))
-        return refuse(KILN_ERROR_TYPE, cause("the loss is of type %s, and is not real", kiln_dtype_name(loss->dtype)),
+        return refuse(KILN_ERROR_TYPE,
+                      cause("the loss is of type %s, and is not real", kiln_dtype_name(loss->dtype)),
                       "Return a real floating number, such as the kiln_abs or kiln_real of a complex one.");
     return add_cotangent(&tape->reverse, &tape->outputs[0], node_literal(loss->dtype, 1));
 }

@@ -6,8 +6,8 @@
 #include "graph/node.h"
 #include "kiln/grad.h"
 
-kiln_status begin_tape(const char *function, size_t count, kiln_array *const *inputs, kiln_array *const *tangents,
-                       kiln_array **watched, kiln_tape **tape);
+kiln_status begin_tape(const char *function, size_t count, kiln_array *const *inputs,
+                       kiln_array *const *tangents, kiln_array **watched, kiln_tape **tape);
 kiln_status end_tape(const char *function, kiln_tape *tape, size_t count, kiln_array *const *outputs,
                      kiln_array **output_tangents);
 kiln_status pull_back(const char *function, kiln_tape *tape, kiln_array *const *cotangents, bool keep,

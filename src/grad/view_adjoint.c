@@ -21,7 +21,8 @@ static node *without_repeats(node *cotangent, layout *view) {
 /* Of equal strides the shorter axis goes last, since it is the one that is summed. */
 static bool goes_before(const layout *view, int axis, int other) {
     int64_t stride = magnitude(view->strides[axis]), other_stride = magnitude(view->strides[other]);
-    return stride != other_stride ? stride > other_stride : view->shape.extents[axis] > view->shape.extents[other];
+    return stride != other_stride ? stride > other_stride
+                                  : view->shape.extents[axis] > view->shape.extents[other];
 }
 
 /* Flips and permutes both, so that the strides are positive and fall. */
@@ -70,7 +71,8 @@ static node *laid_overlapping(node *rows, int64_t count, int64_t stride) {
     int64_t groups = extent_of(rows, 0) / count, layers = divide_up(extent_of(rows, 1), stride);
     int64_t span = (count - 1) * stride + extent_of(rows, 1), pitch = (count + layers) * stride;
     node *pieces = node_reshape(padded(rows, 0, layers * stride), &KILN_SHAPE(groups, count, layers, stride));
-    node *layered = node_reshape(node_permute(pieces, (int[]){0, 2, 1, 3}), &KILN_SHAPE(groups * layers, count * stride));
+    node *layered =
+        node_reshape(node_permute(pieces, (int[]){0, 2, 1, 3}), &KILN_SHAPE(groups * layers, count * stride));
     layout skewed = {KILN_SHAPE(groups, layers, span), {layers * pitch, pitch - stride, 1}, 0};
     return sum_along(node_view(padded(layered, 0, pitch), &skewed), 1 << 1);
 }

@@ -44,8 +44,8 @@ static kiln_status reverse_of_write(const application *applied, node *const *cot
 const operation write_rules = {"a write", .forward = forward_of_write, reverse_of_write, keep_nothing,
                                .is_write = true};
 
-static kiln_status reverse_of_scatter(const application *applied, node *const *cotangent, const bool *is_wanted,
-                                      node **results) {
+static kiln_status reverse_of_scatter(const application *applied, node *const *cotangent,
+                                      const bool *is_wanted, node **results) {
     const node *values = applied->inputs[VALUES];
     if (is_wanted[VALUES]) {
         node *all = reinterpret(*cotangent, values->dtype);

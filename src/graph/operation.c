@@ -43,7 +43,8 @@ static kiln_status run_and_record(application *applied) {
 
 kiln_status apply_operation(application *applied) {
     TRY(bind_to_one_device(applied));
-    return is_any_differentiated(applied->input_count, applied->inputs) ? run_and_record(applied) : run(applied);
+    return is_any_differentiated(applied->input_count, applied->inputs) ? run_and_record(applied)
+                                                                        : run(applied);
 }
 
 node *result_of_operation(application *applied) {

@@ -38,10 +38,11 @@ bool is_any_differentiated(int count, node *const *values) {
 }
 
 kiln_status refuse_to_differentiate(const char *what) {
-    return refuse(KILN_ERROR_UNSUPPORTED,
-                  cause("%s has no derivative, and is applied to an array that is being differentiated", what),
-                  "Pass that array through kiln_stop_gradient, and add a rule with kiln_attach_rule if the "
-                  "result should have a derivative.");
+    return refuse(
+        KILN_ERROR_UNSUPPORTED,
+        cause("%s has no derivative, and is applied to an array that is being differentiated", what),
+        "Pass that array through kiln_stop_gradient, and add a rule with kiln_attach_rule if the "
+        "result should have a derivative.");
 }
 
 /* ---- Tags ---- */
@@ -128,7 +129,8 @@ node *node_untagged(node *x) {
     if (!x) return NULL;
     if (x->kind == NODE_STORED) return node_stored(x->as.stored.in, x->dtype, &x->layout);
     bool is_view = x->kind == NODE_VIEW;
-    node *source = is_view ? operand_of(x, 0) : x, *made = new_node(NODE_VIEW, x->dtype, shape_of(x), 1, &source);
+    node *source = is_view ? operand_of(x, 0) : x,
+         *made = new_node(NODE_VIEW, x->dtype, shape_of(x), 1, &source);
     if (made) made->layout = is_view ? x->layout : dense_layout(shape_of(x));
     return made;
 }
@@ -147,7 +149,8 @@ static kiln_status separate_outputs(application *applied, bool *has_floating) {
         if (!is_kind(output->dtype, KINDS_FLOATING)) continue;
         *has_floating = true;
         if (output->references == 1 && output->holders == 0 &&
-            !is_among(output, applied->input_count, applied->inputs) && !is_among(output, i, applied->outputs))
+            !is_among(output, applied->input_count, applied->inputs) &&
+            !is_among(output, i, applied->outputs))
             continue;
         if (!(applied->outputs[i] = node_untagged(output))) return last_status();
     }
@@ -203,8 +206,8 @@ node *record_primitive(primitive which, const void *settings, size_t settings_by
 static kiln_status check_recorded_write(const node *old, const node *source) {
     if (is_exposed(old)) return refuse_to_differentiate("a write to memory whose address a user holds");
     if (real_dtype(source->dtype) == real_dtype(old->dtype)) return KILN_OK;
-    return refuse_to_differentiate(
-        cause("a write to %s through a view of %s", kiln_dtype_name(old->dtype), kiln_dtype_name(source->dtype)));
+    return refuse_to_differentiate(cause("a write to %s through a view of %s", kiln_dtype_name(old->dtype),
+                                         kiln_dtype_name(source->dtype)));
 }
 
 static kiln_status write_unrecorded(node **value, const recorded_write *how) {
@@ -223,8 +226,8 @@ kiln_status write_and_record(node **value, const recorded_write *how) {
     if (!written || !inputs[0]) return last_status();
     /* The old value loses its cell first, so that its tangent too can be written in place. */
     replace_held_node(value, written);
-    written =
-        record_primitive(how->which, how->settings, how->settings_bytes, 1 + how->input_count, inputs, written);
+    written = record_primitive(how->which, how->settings, how->settings_bytes, 1 + how->input_count, inputs,
+                               written);
     if (!written) return last_status();
     replace_held_node(value, written);
     return KILN_OK;

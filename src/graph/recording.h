@@ -66,7 +66,8 @@ bool is_any_differentiated(int count, node *const *values);
 /* The error for what has no derivative, such as "the cubin 'blur'". */
 kiln_status refuse_to_differentiate(const char *what);
 
-/* Each records a value that was made unseen. An output that others may also have is replaced by a new node. */
+/* Each records a value that was made unseen. An output that others may also have is replaced by a new node.
+ */
 kiln_status record_application(application *applied);
 node *record_primitive(primitive which, const void *settings, size_t settings_bytes, int count,
                        node *const *inputs, node *output);
@@ -97,7 +98,7 @@ typedef struct hiding {
 } hiding;
 void begin_hiding(hiding *begun, uint64_t first);
 void end_hiding(hiding *ended);
-#define HIDE_FROM(first)                                    \
+#define HIDE_FROM(first)                                     \
     __attribute__((cleanup(end_hiding))) hiding this_hiding; \
     begin_hiding(&this_hiding, first)
 #define UNRECORDED HIDE_FROM(0)

@@ -95,7 +95,7 @@ static kiln_status reverse_product(const application *applied, node *const *outp
 }
 
 node *matrix_product(node *x, node *y) {
-    static const operation product = {"matmul", run_product, forward_of_multilinear, reverse_product};
+    static const operation product = {"matmul", .run = run_product, forward_of_multilinear, reverse_product};
     kiln_shape shape;
     if (!x || !y || shape_of_product(x, y, &shape) != KILN_OK) return NULL;
     application applied = {&product, .input_count = 2, .output_count = 1,

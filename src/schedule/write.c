@@ -145,7 +145,12 @@ static kiln_status write_source(node **value, node *const *source, const void *r
 kiln_status write_region(node **value, const layout *region, node *source) {
     if (source->size == 0) return KILN_OK;
     if (is_differentiated(*value) || is_differentiated(source))
-        return write_and_record(value, &(recorded_write){PRIMITIVE_WRITE, write_source, region, sizeof *region, 1, {source},
+        return write_and_record(value, &(recorded_write){PRIMITIVE_WRITE,
+                                                         write_source,
+                                                         region,
+                                                         sizeof *region,
+                                                         1,
+                                                         {source},
                                                          node_bytes(source) == node_bytes(*value)});
     if (source->dtype != (*value)->dtype) return write_as_other_type(value, region, source);
     bool is_whole = source->size == (*value)->size && is_dense(region), is_done = false;

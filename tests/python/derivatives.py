@@ -9,7 +9,7 @@ STEP = 2.0**-20
 
 
 class NotSmoothError(Exception):
-    """Finite differences say nothing here: the function jumps, has a corner, or is not finite."""
+    """Finite differences say nothing here: the function jumps, has a corner, or is not finite or precise."""
 
 
 def floating_results(value):
@@ -40,11 +40,13 @@ def finite_differences(function, inputs, directions, upload):
         moved = [upload(np.asarray(x + step * d)) for x, d in zip(inputs, directions, strict=True)]
         return on_host(function(*moved))
 
-    before, centre, after = at(-STEP), at(0), at(STEP)
-    if [x.shape for x in before] != [x.shape for x in after] or not np.isfinite(size_of(before + centre + after)):
-        raise NotSmoothError
-    if any(np.isnan(x).any() for x in before + centre + after):
-        raise NotSmoothError
+    try:
+        before, centre, after = at(-STEP), at(0), at(STEP)
+    except (ValueError, TypeError) as error:
+        raise NotSmoothError from error  # It needs its inputs' exact types or values.
+    for near in zip(before, centre, after, strict=False):
+        if len({x.shape for x in near}) > 1 or not np.isfinite(near).all() or near[0].real.itemsize < 8:
+            raise NotSmoothError
     slopes = [(a - b) / (2 * STEP) for a, b in zip(after, before, strict=True)]
     bend = size_of([(a - 2 * c + b) / STEP for a, b, c in zip(after, before, centre, strict=True)])
     allowed = 2e-6 * size_of(slopes) + 1e-8 * size_of(centre) + 1e-9
@@ -56,13 +58,16 @@ def finite_differences(function, inputs, directions, upload):
 def check_derivatives(function, inputs, upload=xp.asarray, seed=0):
     """For a function of float64 or complex128 arrays. Gives the size of the derivative that it compared."""
     random = np.random.default_rng(seed)
-    directions = [random_like(random, x) for x in inputs]
+    # Steps along these are exact, however large the inputs are.
+    directions = [np.asarray((x + STEP * random_like(random, x) - x) / STEP) for x in inputs]
 
     def results(*arguments):
         return floating_results(function(*arguments))
 
     with np.errstate(all="ignore"):
         expected, allowed = finite_differences(results, inputs, directions, upload)
+    if not expected:
+        return 0
     values, tangents = map(on_host, xp.jvp(results, [*map(upload, inputs)], [*map(upload, directions)]))
     for number, (got, slope) in enumerate(zip(tangents, expected, strict=True)):
         assert (got.shape, got.dtype) == (slope.shape, values[number].dtype)
@@ -90,7 +95,11 @@ def check_second_derivatives(function, inputs, upload=xp.asarray, seed=0):
 
     def forward(*arguments):
         random = np.random.default_rng(seed + 1)
-        return xp.jvp(results, arguments, [upload(random_like(random, x)) * xp.sum(y) for x, y in zip(inputs, arguments, strict=True)])[1]
+        return xp.jvp(
+            results,
+            arguments,
+            [upload(random_like(random, x)) * xp.sum(y) for x, y in zip(inputs, arguments, strict=True)],
+        )[1]
 
     def reverse(*arguments):
         values, pull_back = xp.vjp(results, *arguments)

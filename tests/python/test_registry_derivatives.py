@@ -11,7 +11,7 @@ import cases
 import numpy as np
 import pytest
 import routes
-from derivatives import NotSmoothError, check_derivatives, check_second_derivatives, floating_results
+from derivatives import NotSmoothError, check_derivatives, check_second_derivatives
 
 import kiln_array
 from kiln_array._registry import ROW_BY_NAME, ROWS
@@ -19,6 +19,8 @@ from kiln_array._registry import ROW_BY_NAME, ROWS
 # Above 1, every input of every case is tried, and second derivatives too.
 IS_THOROUGH = float(os.environ.get("KILN_TEST_SCALE", "1")) > 1
 LARGEST_INPUT = 2000
+# Any other function without a derivative must be flat, or refuse to be differentiated.
+CONSTANT_BY_DESIGN = ("load", "save", "stop_gradient")
 
 CASES = collections.defaultdict(list)
 for case in cases.all_cases():
@@ -47,7 +49,9 @@ def kind_of(value):
     """Inputs that differ only in precision are alike once widened."""
     if not isinstance(value, np.ndarray):
         return repr(value)
-    return (value.dtype.kind, value.shape, value.flags.c_contiguous) if IS_THOROUGH else value.dtype.kind == "c"
+    return (
+        (value.dtype.kind, value.shape, value.flags.c_contiguous) if IS_THOROUGH else value.dtype.kind == "c"
+    )
 
 
 def variants_of(case):
@@ -76,14 +80,6 @@ def as_function(case, inputs):
 def check_variant(case, inputs):
     """Whether a derivative other than zero was compared."""
     function, arrays = as_function(case, inputs)
-    try:
-        for step in (0, 1e-6):
-            results = floating_results(function(*(routes.to_kiln(np.asarray(x + step)) for x in arrays)))
-            kiln_array.eval(results)
-    except (ValueError, TypeError):
-        raise NotSmoothError from None  # It needs its inputs' exact types or values.
-    if not results or any(result.real.dtype != kiln_array.float64 for result in results):
-        return False
     size = check_derivatives(function, arrays, routes.to_kiln)
     with contextlib.suppress(NotSmoothError):
         if IS_THOROUGH and size > 0:
@@ -98,7 +94,7 @@ def check_first_smooth(case, variants):
     return False
 
 
-@pytest.mark.parametrize("name", [row.name for row in ROWS if row.name not in REASONS])
+@pytest.mark.parametrize("name", [row.name for row in ROWS if row.name not in CONSTANT_BY_DESIGN])
 def test_a_function_has_derivatives_that_agree_with_finite_differences(xp, name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     compared = 0
@@ -107,9 +103,11 @@ def test_a_function_has_derivatives_that_agree_with_finite_differences(xp, name,
             try:
                 compared += check_first_smooth(case, variants)
             except (AssertionError, ValueError, RuntimeError) as error:
+                if name in REASONS and "has no derivative" in str(error):
+                    continue
                 kinds = {key: getattr(value, "dtype", value) for key, value in variants[0].items()}
                 pytest.fail(f"{case.text} with {kinds}: {type(error).__name__}: {error}", pytrace=False)
-    assert compared, (
+    assert compared or name in REASONS, (
         f"no case of {name} has a derivative to compare: give it one with smooth floating inputs, "
         "or say why it has none with no_derivative"
     )
