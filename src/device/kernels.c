@@ -208,6 +208,12 @@ kiln_status launch_kernel(stream *on, kernel *code, const launch_extents *extent
     return KILN_OK;
 }
 
+native_kernel unwrap_kernel(const kernel *code, uint64_t last_slots[IR_RESERVED_SLOTS]) {
+    last_slots[0] = code->owner->fault_address;
+    last_slots[1] = (uintptr_t)code;
+    return code->native;
+}
+
 /* ---- Reflection ---- */
 
 kiln_status measure_kernel(const kernel *code, uint32_t shared_bytes, kernel_demands *demands) {

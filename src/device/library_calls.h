@@ -40,4 +40,7 @@ void add_library_cache(device *owner, library_cache *added);
 /* Gives the device back the pool's idle memory and that of every cache, for a library that found none. */
 void release_spare_memory(device *owner);
 
+/* For a call that runs a kernel itself: the back end's own, and the slots that follow those of its source. */
+native_kernel unwrap_kernel(const kernel *code, uint64_t last_slots[IR_RESERVED_SLOTS]);
+
 #endif

@@ -3,6 +3,7 @@
 #include "graph/recording.h"
 #include "kiln/arrays.h"
 #include "routines/definitions.h"
+#include "routines/host/steps.h"
 #include "routines/scan.h"
 #include "schedule/evaluate.h"
 
@@ -16,13 +17,18 @@ static int run_for(kiln_dtype dtype) {
     return size <= 2 ? 8 : size <= 8 ? 4 : 2;
 }
 
+static int64_t tile_length(kiln_dtype dtype) { return (int64_t)THREADS * ROUNDS * run_for(dtype); }
 static int64_t count_tiles(const node *mask, kiln_dtype dtype) {
-    return divide_up(mask->size, (int64_t)THREADS * ROUNDS * run_for(dtype));
+    return divide_up(mask->size, tile_length(dtype));
+}
+
+static kiln_dtype dtype_of_values(const routine_planner *planning) {
+    return (kiln_dtype)planning->value->as.routine.settings[SETTING_DTYPE];
 }
 
 static void add_pass(routine_planner *planning, const char *function, int input_count, int argument_count,
                      const routine_argument *arguments) {
-    kiln_dtype dtype = (kiln_dtype)planning->value->as.routine.settings[SETTING_DTYPE];
+    kiln_dtype dtype = dtype_of_values(planning);
     const front_definition definitions[] = {
         define_type("ELEMENT", dtype), define_number(planning, "THREADS", THREADS),
         define_number(planning, "SUBGROUP", planning->abilities->target.subgroup_width),
@@ -39,14 +45,20 @@ static void add_pass(routine_planner *planning, const char *function, int input_
 static void plan_counting(routine_planner *planning) {
     const routine_argument arguments[] = {{ARGUMENT_NUMBER, operand_of(planning->value, OPERAND_MASK)->size},
                                           {ARGUMENT_WRITES, routine_result(planning)}};
-    add_pass(planning, "count_selected", 1, COUNT_OF(arguments), arguments);
+    if (runs_host_steps(planning->abilities))
+        plan_host_counting(planning, tile_length(dtype_of_values(planning)));
+    else
+        add_pass(planning, "count_selected", 1, COUNT_OF(arguments), arguments);
 }
 
 static void plan_writing(routine_planner *planning) {
     const routine_argument arguments[] = {{ARGUMENT_NUMBER, operand_of(planning->value, OPERAND_MASK)->size},
                                           {ARGUMENT_READS, operand_of(planning->value, OPERAND_ENDS)->number},
                                           {ARGUMENT_WRITES, routine_result(planning)}};
-    add_pass(planning, "write_selected", 2, COUNT_OF(arguments), arguments);
+    if (runs_host_steps(planning->abilities))
+        plan_host_selection(planning, tile_length(dtype_of_values(planning)));
+    else
+        add_pass(planning, "write_selected", 2, COUNT_OF(arguments), arguments);
 }
 
 static node *with_tiles_for(kiln_dtype dtype, node *pass) {

@@ -2,6 +2,7 @@
 
 #include "kiln/arrays.h"
 #include "routines/definitions.h"
+#include "routines/host/steps.h"
 #include "routines/own_product.h"
 
 enum { SETTING_LEFT_ALONG_INNER, SETTING_RIGHT_ALONG_INNER, SETTING_PART_LENGTH };
@@ -75,6 +76,16 @@ static void plan_product(routine_planner *planning) {
     product_extents of = {extent_of(left, 0) * parts,
                           extent_of(left, settings[SETTING_LEFT_ALONG_INNER] ? 1 : 2), inner,
                           extent_of(operand_of(product, 1), settings[SETTING_RIGHT_ALONG_INNER] ? 1 : 2)};
+    if (runs_host_steps(planning->abilities)) {
+        plan_host_product(planning, &(host_product){extent_of(left, 0),
+                                                    of.rows,
+                                                    inner,
+                                                    of.columns,
+                                                    settings[SETTING_PART_LENGTH],
+                                                    {settings[SETTING_LEFT_ALONG_INNER],
+                                                     settings[SETTING_RIGHT_ALONG_INNER]}});
+        return;
+    }
     kiln_dtype summed = arithmetic_dtype(left->dtype);
     block each = choose_block(of, summed, planning->abilities->processor_count);
     int run = 16 / (int)kiln_dtype_size(summed);

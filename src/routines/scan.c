@@ -3,6 +3,7 @@
 #include "graph/recording.h"
 #include "kiln/arrays.h"
 #include "routines/definitions.h"
+#include "routines/host/steps.h"
 
 enum { SETTING_OP, SETTING_LENGTH, SETTING_COLUMNS };
 
@@ -112,7 +113,7 @@ static place add_cleared_board(routine_planner *planning, int64_t words) {
     return board;
 }
 
-static void plan_scan(routine_planner *planning) {
+static void plan_scan_kernel(routine_planner *planning) {
     node *operand = operand_of(planning->value, 0);
     int element_size = (int)kiln_dtype_size(operand->dtype);
     scan_tiling tiling = choose_tiling(planning, element_size);
@@ -145,6 +146,16 @@ static void plan_scan(routine_planner *planning) {
                                          COUNT_OF(arguments), arguments, 1, &input, COUNT_OF(hooks), hooks,
                                          tiling.tiles, tiling.threads,
                                          .resident_groups = choose_resident_groups(&tiling, element_size)});
+}
+
+/* A function of the user's has to be compiled, so it takes the kernel on any device. */
+static void plan_scan(routine_planner *planning) {
+    const int64_t *settings = planning->value->as.routine.settings;
+    if (runs_host_steps(planning->abilities) && !planning->value->as.routine.function)
+        plan_host_scan(planning, (ir_op)settings[SETTING_OP], settings[SETTING_LENGTH],
+                       settings[SETTING_COLUMNS]);
+    else
+        plan_scan_kernel(planning);
 }
 
 static node *scan_routine(ir_op op, const ir_function *function, node *x, int axis) {

@@ -4,6 +4,7 @@
 #include "base/floats.h"
 #include "kiln/arrays.h"
 #include "routines/definitions.h"
+#include "routines/host/steps.h"
 
 #include <math.h>
 
@@ -192,7 +193,11 @@ static void plan_sort(routine_planner *planning) {
     add_unsigned_type(&job, "KEY", larger(job.bytes, 4));
     add_number(&job, "INFINITY_BITS", infinity_bits(dtype));
     add_number(&job, "POSITIONS", job.gives_positions);
-    if (job.length <= longest_short_row(&job))
+    if (runs_host_steps(planning->abilities))
+        plan_host_sort(planning, job.length,
+                       (key_format){job.bytes, (uint64_t)job.flip, (uint64_t)infinity_bits(dtype)},
+                       job.gives_positions);
+    else if (job.length <= longest_short_row(&job))
         plan_short_rows(&job);
     else
         plan_long_rows(job);

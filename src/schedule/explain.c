@@ -1,5 +1,6 @@
 /* Showing a plan, or its kernels' code, in place of running it. */
 #include "schedule/evaluate.h"
+#include "schedule/host_step.h"
 #include "schedule/request.h"
 
 #include "base/settings.h"
@@ -28,9 +29,12 @@ static void describe_place(const explanation *of, argument used) {
 }
 
 static void describe_launch(const explanation *of, const launch *step, int number) {
-    append(of->out, "kernel %d: %s, %" PRIu32 " group%s of %" PRIu32 " threads\n", number,
-           step->function->name, step->extents.groups[0], step->extents.groups[0] == 1 ? "" : "s",
-           step->extents.group_size[0]);
+    if (step->on_host)
+        append(of->out, "kernel %d: %s, in the library\n", number, step->on_host->name);
+    else
+        append(of->out, "kernel %d: %s, %" PRIu32 " group%s of %" PRIu32 " threads\n", number,
+               step->function->name, step->extents.groups[0], step->extents.groups[0] == 1 ? "" : "s",
+               step->extents.group_size[0]);
     for (argument_kind kind = ARGUMENT_READS; kind <= ARGUMENT_WRITES; kind++)
         for (int i = 0; i < step->arguments.count; i++)
             if (step->arguments.items[i].kind == kind) describe_place(of, step->arguments.items[i]);
@@ -41,12 +45,19 @@ static void describe_launch(const explanation *of, const launch *step, int numbe
     }
 }
 
-static kiln_status show_code(const explanation *of, const launch *step) {
+static kiln_status show_function(const explanation *of, const ir_function *function) {
     const target_description *target = &of->planning.abilities->target;
     prepared_kernel prepared;
-    TRY(prepare_kernel(of->planning.memory, step->function, target, &prepared));
+    TRY(prepare_kernel(of->planning.memory, function, target, &prepared));
     if (of->form != FORM_IR) return emit_kernel(&prepared, target, of->out);
     ir_print(of->out, prepared.function);
+    return KILN_OK;
+}
+
+static kiln_status show_code(const explanation *of, const launch *step) {
+    if (!step->on_host) return show_function(of, step->function);
+    for (int i = 0; i < step->on_host->input_count; i++)
+        if (step->on_host->inputs[i].function) TRY(show_function(of, step->on_host->inputs[i].function));
     return KILN_OK;
 }
 

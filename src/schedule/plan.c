@@ -1,5 +1,7 @@
 #include "schedule/plan.h"
 
+#include "schedule/host_step.h"
+
 #include <string.h>
 
 typedef struct {
@@ -8,6 +10,16 @@ typedef struct {
     plan *made;
 } plan_job;
 
+static kiln_status compile_launch(device *owner, launch *step) {
+    if (!step->on_host) return find_kernel(owner, step->function, &step->code);
+    for (int i = 0; i < step->on_host->input_count; i++) {
+        planned_input *input = &step->on_host->inputs[i];
+        if (input->function) TRY(find_kernel(owner, input->function, &input->code));
+        input->function = NULL;
+    }
+    return KILN_OK;
+}
+
 static kiln_status plan_and_compile(arena *memory, void *context) {
     plan_job *job = context;
     job->planning.memory = memory;
@@ -15,7 +27,7 @@ static kiln_status plan_and_compile(arena *memory, void *context) {
     for (int i = 0; i < job->planning.stages.count; i++) {
         stage *next = &job->planning.stages.items[i];
         for (int k = 0; k < next->launches.count; k++)
-            TRY(find_kernel(job->owner, next->launches.items[k].function, &next->launches.items[k].code));
+            TRY(compile_launch(job->owner, &next->launches.items[k]));
     }
     return KILN_OK;
 }
@@ -38,6 +50,7 @@ static kiln_status keep_stages(arena *memory, void *context) {
         for (launch *step = next->launches.items; step < next->launches.items + next->launches.count;
              step++) {
             KEEP_LIST(memory, step->arguments);
+            if (step->on_host) step->on_host = arena_copy(memory, step->on_host, sizeof *step->on_host);
             step->function = NULL;
             step->summary = NULL;
         }
@@ -83,6 +96,8 @@ static kiln_status start_launch(const plan_run *running, const launch *step) {
                 (buffer_use){(fresh ? fresh : stored->as.stored.in)->memory, next.kind == ARGUMENT_WRITES};
         }
     }
+    if (step->on_host)
+        return run_host_step(running->on, step->on_host, slots, step->arguments.count, uses, use_count);
     return launch_kernel(running->on, step->code, &step->extents, slots, uses, use_count);
 }
 

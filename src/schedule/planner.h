@@ -36,7 +36,8 @@ typedef struct {
     kernel *code; /* Once it is compiled for a device. */
     launch_extents extents;
     argument_list arguments;
-    const char *summary; /* How it is scheduled, in words. */
+    const char *summary;       /* How it is scheduled, in words. */
+    struct host_step *on_host; /* For a step that is no kernel, in place of the first three. */
 } launch;
 
 /* The launches that together compute some nodes. */

@@ -81,6 +81,12 @@ static void expand_input(void *context, ir_builder *b, ir_value *const *coordina
     while (kernel->grid.count > 0 && next_point(&out, kernel->grid.items[kernel->grid.count - 1]->own, &at));
 }
 
+void build_operand_element(routine_planner *planning, frame *into, int operand, ir_value *const *coordinates,
+                           ir_value **parts) {
+    expand_input(bind_input(planning, into, (routine_input){"", operand, 1}), &into->builder, coordinates,
+                 parts);
+}
+
 static front_argument *pass_arguments(routine_planner *planning, frame *into,
                                       const routine_kernel *described) {
     front_argument *passed = NEW_ARRAY(planning->memory, front_argument, (size_t)described->argument_count);

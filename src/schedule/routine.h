@@ -5,7 +5,7 @@
 #define KILN_SCHEDULE_ROUTINE_H
 
 #include "front/front.h"
-#include "schedule/planner.h"
+#include "schedule/frame.h"
 
 /* A routine node being planned. Allocate from `memory`; a failure leaves through it. */
 typedef struct {
@@ -67,6 +67,10 @@ typedef struct {
 
 /* Launches run in the order in which they are added, on a grid with one axis. */
 void add_routine_launch(routine_planner *planning, const routine_kernel *described);
+
+/* What such a hook does, with a run of 1, for a kernel that is built without a template. */
+void build_operand_element(routine_planner *planning, frame *into, int operand, ir_value *const *coordinates,
+                           ir_value **parts);
 
 /* For the planner. */
 void plan_routine_stage(planner *plan, node *value, stage *into);

@@ -2,6 +2,7 @@
 #include "array/handle.h"
 #include "routines/compact.h"
 #include "schedule/routine.h"
+#include "support/host_loops.h"
 #include "support/ptxas.h"
 
 enum { MOST_ELEMENTS = 70000, LARGEST_ELEMENT = 16 };
@@ -45,6 +46,11 @@ TEST_ON_EVERY_DEVICE(tiles_may_be_empty_full_or_cut_short) {
     const uint32_t densities[] = {0, 1, 700, 1000};
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         for (size_t k = 0; k < COUNT_OF(densities); k++) expect_selection(KILN_F32, sizes[i], densities[k]);
+}
+
+TEST_WITH_EACH_HOST_LOOP(the_host_packs_elements_of_every_size) {
+    const kiln_dtype dtypes[] = {KILN_U8, KILN_F16, KILN_F32, KILN_F64, KILN_C128};
+    for (size_t i = 0; i < COUNT_OF(dtypes); i++) expect_selection(dtypes[i], MOST_ELEMENTS - 1, 300);
 }
 
 /* The mask is true of the zeros that a load past the end gives. */

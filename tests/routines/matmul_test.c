@@ -2,6 +2,7 @@
  * exactly. */
 #include "graph/layout.h"
 #include "libs/binding.h"
+#include "support/host_loops.h"
 #include "support/ptxas.h"
 
 enum { MOST_ELEMENTS = 1 << 22 };
@@ -55,6 +56,14 @@ TEST_ON_EVERY_DEVICE(operands_may_be_stored_either_way) {
 TEST_ON_EVERY_DEVICE(each_size_of_element_fills_the_largest_tiles) {
     const kiln_dtype dtypes[] = {KILN_I8, KILN_F16, KILN_F64, KILN_C64, KILN_C128};
     for (size_t i = 0; i < COUNT_OF(dtypes); i++) expect_product(with_largest_tiles(), dtypes[i], (int)i % 4);
+}
+
+/* Each product has more than one block each way, and more than one slab of the inner axis. */
+TEST_WITH_EACH_HOST_LOOP(the_host_multiplies_across_its_blocks) {
+    const kiln_dtype dtypes[] = {KILN_F32, KILN_F64, KILN_I32, KILN_I64, KILN_C64, KILN_C128};
+    for (size_t i = 0; i < COUNT_OF(dtypes); i++)
+        expect_product((extents){1, 100, 259, 1024 / (int64_t)kiln_dtype_size(dtypes[i]) + 3}, dtypes[i],
+                       (int)i % 4);
 }
 
 TEST_ON_EVERY_DEVICE(thin_small_and_batched_products_are_right) {

@@ -69,6 +69,24 @@ TEST_ON_EVERY_DEVICE(totals_of_blocks_of_blocks_reach_later_tiles) {
     expect_sums(2, 37 * 328 + 9, 32, KILN_U32);
 }
 
+/* A tile has 32768 elements, in at most 1024 columns. The last shape has more totals than fit one. */
+TEST(the_host_sums_across_its_own_tiles) {
+    EXPECT_OK(kiln_set_device("cpu"));
+    const int64_t shapes[][3] = {{1, 32768, 1}, {2, 32769, 1}, {1, 18L * 32768 + 17, 1}, {3, 8200, 5},
+                                 {2, 33, 1025}, {5, 3, 2050},  {1, 1100, 1030}};
+    for (size_t i = 0; i < COUNT_OF(shapes); i++)
+        expect_sums(shapes[i][0], shapes[i][1], shapes[i][2], KILN_U32);
+    KILN_SCOPE;
+    EXPECT(kiln_item(kiln_expr(
+               "all(cumsum(ones((70, 1030), dtype=uint8), 0, dtype=uint8) == arange(1, 71)[:, None])")) == 1);
+}
+
+/* Multiplying every other element together would overflow. */
+TEST_ON_EVERY_DEVICE(only_neighbours_are_combined) {
+    KILN_SCOPE;
+    EXPECT(kiln_item(kiln_expr("cumprod(astype(where(arange(70000) % 2 == 0, 2, 0.5), float32))[-1]")) == 1);
+}
+
 /* Composes the maps x -> a * x + b on 16 bits, with an odd `a` in the upper half. */
 #define COMPOSITION                                                                   \
     uint32_t compose(uint32_t first, uint32_t then) {                                 \
@@ -142,7 +160,7 @@ TEST_ON_EVERY_DEVICE(the_input_is_computed_inside_the_scan) {
     kiln_reset_peak_bytes();
     kiln_stats before = kiln_get_stats();
     EXPECT_OK(kiln_eval(kiln_expr("cumsum(sqrt(x[::-1]) * 2)", x)));
-    EXPECT(kiln_get_stats().launches - before.launches == 2);
+    EXPECT(kiln_get_stats().launches - before.launches <= 2);
     EXPECT(kiln_get_stats().peak_bytes - before.bytes_in_use < 600000);
 }
 

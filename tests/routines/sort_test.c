@@ -2,6 +2,7 @@
  */
 #include "base/floats.h"
 #include "graph/dtype.h"
+#include "support/host_loops.h"
 #include "support/ptxas.h"
 
 #include <math.h>
@@ -112,6 +113,33 @@ TEST_ON_EVERY_DEVICE(tiles_look_back_within_their_own_row) {
     check_random(KILN_U8, 2, test_device_is_gpu() ? 1000003 : 6 * 8192, 1, false);
     check_random(KILN_F32, test_device_is_gpu() ? 200 : 2, LONG, 1, true);
     if (test_device_is_gpu()) check_random(KILN_F64, 1, MOST_ELEMENTS, 1, false);
+}
+
+TEST_WITH_EACH_HOST_LOOP(the_host_sorts_rows_that_fit_its_cache) {
+    static const int lengths[] = {2, 5, 16, 17, 32, 33, 300, 5000};
+    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+        check_random(KILN_F32, 5000 / lengths[i], lengths[i], 1, i % 2);
+        check_random(i % 2 ? KILN_F64 : KILN_I64, 2, lengths[i], 1, i / 2 % 2);
+    }
+    check_random(KILN_BF16, 2, 300, 2, true);
+}
+
+TEST_WITH_EACH_HOST_LOOP(the_host_divides_longer_rows_into_buckets) {
+    static const kiln_dtype dtypes[] = {KILN_F32, KILN_F64, KILN_F16, KILN_I8, KILN_I32, KILN_U64};
+    static size_t next;
+    check_random(dtypes[next++ % COUNT_OF(dtypes)], 1, 66001, 1, false);
+    check_random(dtypes[next++ % COUNT_OF(dtypes)], 1, 66001, 1, true);
+}
+
+/* One far value leaves all the others in one bin, and three quarters of those are zero. */
+TEST(the_host_divides_a_crowded_bucket_again) {
+    EXPECT_OK(kiln_set_device("cpu"));
+    enum { LENGTH = 190000 };
+    fill(KILN_U64, LENGTH, 0x8100);
+    uint64_t *elements = (uint64_t *)trial.elements;
+    for (int i = 0; i < LENGTH; i++)
+        trial.parts[i][0] = elements[i] = i == 7 ? UINT64_MAX : i % 4 ? 0 : elements[i] + 1;
+    check_sorts(1, LENGTH, 1, false);
 }
 
 TEST_ON_EVERY_DEVICE(any_axis_sorts) {

@@ -171,12 +171,21 @@ static void interpret_groups(void *context, uint64_t first, uint64_t end, char *
         run_some_groups(l->kernel->interpreted, l->extents, l->arguments, first, end, scratch, NULL);
 }
 
+static void call_native_code(const tiered_kernel *called, const launch_extents *extents,
+                             const uint64_t *arguments, uint64_t first, uint64_t end, char *scratch) {
+    uint32_t numbers[7];
+    _Static_assert(sizeof numbers == sizeof *extents, "native code takes the extents as an array");
+    memcpy(numbers, extents, sizeof numbers);
+    called->native.run(arguments, numbers, first, end, scratch);
+}
+
 static void run_native_groups(void *context, uint64_t first, uint64_t end, char *scratch) {
     const running_launch *l = context;
-    uint32_t extents[7];
-    _Static_assert(sizeof extents == sizeof *l->extents, "native code takes the extents as an array");
-    memcpy(extents, l->extents, sizeof extents);
-    l->kernel->native.run(l->arguments, extents, first, end, scratch);
+    call_native_code(l->kernel, l->extents, l->arguments, first, end, scratch);
+}
+
+static double cost_of_step(const launch_extents *extents) {
+    return (double)(COST_OF_STEP + COST_OF_PACK * divide_up(threads_in_group(extents), PACK_LANES));
 }
 
 static double groups_left(const running_launch *l) { return (double)(l->end - l->next); }
@@ -212,8 +221,7 @@ static void interpret_up_to(running_launch *l, const shared_work *work, uint64_t
     double groups = (double)(end - l->next), pace = kernel->interpreted_pace;
     double threads = groups > 1 ? threads_that_help(l, pace) : 1;
     run_up_to(l, work, end, pace);
-    int64_t packs = divide_up(threads_in_group(l->extents), PACK_LANES);
-    double cost = (double)atomic_exchange(&l->steps_run, 0) * (double)(COST_OF_STEP + COST_OF_PACK * packs);
+    double cost = (double)atomic_exchange(&l->steps_run, 0) * cost_of_step(l->extents);
     kernel->interpreted_pace = cost / groups;
     kernel->interpreted_nanoseconds += (int64_t)(cost / threads);
 }
@@ -243,4 +251,33 @@ kiln_status launch_tiered_kernel(tiered_kernel *launched, const launch_extents *
     if (policy == NATIVE_ALWAYS && now != TIER_NATIVE) TRY(promote(launched, now, true));
     if (policy != NATIVE_NEVER && launched->tier == TIER_NATIVE) return launch_natively(&l);
     return launch_from_interpreter(&l);
+}
+
+/* ---- In pieces ---- */
+
+kiln_status begin_pieces(tiered_kernel *launched, const launch_extents *extents, double groups,
+                         piecewise_kernel *begun) {
+    native_policy policy = policy_in_force;
+    tier now = launched->tier;
+    double cost = groups * launched->interpreted->step_count * cost_of_step(extents);
+    if (cost > COST_OF_LOADING) cost /= thread_count();
+    if (policy == NATIVE_ALWAYS && now != TIER_NATIVE) TRY(promote(launched, now, true));
+    if (policy == NATIVE_AUTO) promote_if_worth(launched, cost);
+    if (policy != NATIVE_NEVER && launched->tier == TIER_NATIVE) {
+        *begun = (piecewise_kernel){launched, true, launched->native.scratch_bytes};
+        native_launches++;
+    } else {
+        *begun = (piecewise_kernel){launched, false, workspace_bytes(launched->interpreted, extents)};
+        launched->interpreted_nanoseconds += (int64_t)cost;
+    }
+    return KILN_OK;
+}
+
+void run_piece(const piecewise_kernel *of, const launch_extents *extents, const uint64_t *arguments,
+               char *scratch) {
+    if (of->is_native)
+        call_native_code(of->kernel, extents, arguments, 0, groups_in_launch(extents), scratch);
+    else
+        run_some_groups(of->kernel->interpreted, extents, arguments, 0, groups_in_launch(extents), scratch,
+                        NULL);
 }

@@ -20,4 +20,17 @@ kiln_status load_tiered_kernel(const ir_function *prepared, const target_descrip
 kiln_status launch_tiered_kernel(tiered_kernel *launched, const launch_extents *extents,
                                  const uint64_t *arguments, workspace *space);
 
+/* For work that has threads of its own, each of which runs small launches of a kernel whole. */
+typedef struct {
+    const tiered_kernel *kernel;
+    bool is_native;
+    size_t scratch_bytes;
+} piecewise_kernel;
+
+/* Chooses the tier for `groups` in all, of the size in `extents`. The kernel has no loop worth counting. */
+kiln_status begin_pieces(tiered_kernel *launched, const launch_extents *extents, double groups,
+                         piecewise_kernel *begun);
+void run_piece(const piecewise_kernel *of, const launch_extents *extents, const uint64_t *arguments,
+               char *scratch);
+
 #endif
