@@ -21,6 +21,7 @@
 #include "kiln/kernels.h"
 #include "kiln/manipulation.h"
 #include "kiln/nan.h"
+#include "kiln/nn.h"
 #include "kiln/products.h"
 #include "kiln/quantiles.h"
 #include "kiln/random.h"

@@ -4,6 +4,7 @@ from ._array import Array as Array
 
 # isort: split
 from . import fft as fft
+from . import nn as nn
 from . import random as random
 from ._constants import *
 from ._creation import array as array

@@ -190,7 +190,7 @@ static bool can_library_accumulate(const accumulation *of) {
 /* Holding the operands keeps them as they were, if they overlap the target. */
 static kiln_status accumulate_in_place(const accumulation *of) {
     node *operands[] = {of->x, of->y};
-    TRY(store_operands(2, operands));
+    TRY(store_operands(operands));
     for (int i = 0; i < 2; i++) hold_node(operands[i]);
     kiln_status status = make_region_exclusive(&of->target->of->value, of->target->view);
     for (int i = 0; i < 2; i++) drop_node(operands[i]);

@@ -103,7 +103,10 @@ kiln_status find_blas_handle(const library_site *site, void **handle) {
     const dialect *in = dialect_at(site);
     void **kept = library_state(site, in->binding.library);
     if (!*kept) {
-        TRY(check_blas_result(site, "creating a handle", in->create(handle)));
+        if (in->create(handle) != 0) {
+            release_spare_memory(stream_device(site->on));
+            TRY(check_blas_result(site, "creating a handle", in->create(handle)));
+        }
         TRY(check_blas_result(site, "setting the stream", in->set_stream(*handle, site->native)));
         /* Otherwise the parts of a long sum may be rounded to 16 bits before they are added. */
         if (in == &cublas)
@@ -127,7 +130,7 @@ static int start_product(const dialect *in, void *handle, const blas_product *of
     int b_operation = b->is_column_major ? in->plain : in->transposed;
     void *a_data = (void *)(uintptr_t)a->address, *b_data = (void *)(uintptr_t)b->address,
          *c_data = (void *)(uintptr_t)c->address;
-    blas_factor alpha = factor_for(of->dtype, of->alpha), beta = factor_for(of->dtype, of->beta);
+    library_factor alpha = factor_for(of->dtype, of->alpha), beta = factor_for(of->dtype, of->beta);
     bool uses_tf32 = of->allows_tf32 && in->tf32_sums && (of->dtype == KILN_F32 || of->dtype == KILN_C64);
     int type = in->types->data[of->dtype], sums = uses_tf32 ? in->tf32_sums : in->types->sums[of->dtype];
 #define MULTIPLY_BATCH(function, extent)                                                                     \

@@ -48,7 +48,8 @@ static int operation_on(const blas_matrices *matrices) {
     return matrices->is_column_major ? CblasNoTrans : CblasTrans;
 }
 
-static void multiply_matrices(const blas_product *of, int64_t number, blas_factor alpha, blas_factor beta) {
+static void multiply_matrices(const blas_product *of, int64_t number, library_factor alpha,
+                              library_factor beta) {
 #define GEMM(letter, alpha, beta)                                                                \
     cblas.cblas_##letter##gemm(CblasColMajor, operation_on(&of->left), operation_on(&of->right), \
                                (int)of->rows, (int)of->columns, (int)of->inner, alpha,           \
@@ -59,7 +60,8 @@ static void multiply_matrices(const blas_product *of, int64_t number, blas_facto
 }
 
 /* The result is one column, or else one row, which is the transpose of the right operand times a column. */
-static void multiply_by_vector(const blas_product *of, int64_t number, blas_factor alpha, blas_factor beta) {
+static void multiply_by_vector(const blas_product *of, int64_t number, library_factor alpha,
+                               library_factor beta) {
     bool is_column = of->columns == 1;
     const blas_matrices *matrix = is_column ? &of->left : &of->right,
                         *vector = is_column ? &of->right : &of->left;
@@ -78,7 +80,7 @@ static void multiply_by_vector(const blas_product *of, int64_t number, blas_fact
 static kiln_status multiply_on_host(const library_site *site, const void *product) {
     (void)site;
     const blas_product *of = product;
-    blas_factor alpha = factor_for(of->dtype, of->alpha), beta = factor_for(of->dtype, of->beta);
+    library_factor alpha = factor_for(of->dtype, of->alpha), beta = factor_for(of->dtype, of->beta);
     for (int64_t number = 0; number < of->batch; number++)
         (of->rows == 1 || of->columns == 1 ? multiply_by_vector : multiply_matrices)(of, number, alpha, beta);
     return KILN_OK;

@@ -3,6 +3,7 @@
 #define KILN_LIBS_BLAS_KINDS_H
 
 #include "libs/blas.h"
+#include "libs/factors.h"
 
 enum { MOST_BLAS_LIBRARIES = 2 };
 
@@ -17,17 +18,5 @@ typedef struct {
 } blas_kind;
 
 extern const blas_kind host_blas, nvidia_blas, amd_blas;
-
-/* A factor in the precision that a product of this type is summed in. */
-typedef union {
-    float narrow[2];
-    double wide[2];
-} blas_factor;
-
-static inline blas_factor factor_for(kiln_dtype dtype, const double parts[2]) {
-    return dtype == KILN_F64 || dtype == KILN_C128
-               ? (blas_factor){.wide = {parts[0], parts[1]}}
-               : (blas_factor){.narrow = {(float)parts[0], (float)parts[1]}};
-}
 
 #endif

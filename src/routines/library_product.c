@@ -215,7 +215,7 @@ static bool are_calls_too_small(const device *owner, const blas_product *each, c
 kiln_status accumulate_by_library(node *target, node *x, node *y, const double alpha[2],
                                   const double beta[2]) {
     node *arrays[ROLE_COUNT] = {x, y, target};
-    TRY(store_operands(2, arrays));
+    TRY(store_operands(arrays));
     for (int role = LEFT; role <= RIGHT; role++)
         if (!has_blas_layout(arrays[role], largest_blas_extent(target->owner)) &&
             !(arrays[role] = copy_distinct_matrices(arrays[role])))

@@ -1,6 +1,5 @@
 #include "routines/operands.h"
 
-#include "graph/operation.h"
 #include "schedule/evaluate.h"
 
 static bool is_plain_copy(const node *x) {
@@ -25,14 +24,14 @@ static node *value_to_store(node *x) {
     return source->owner && is_pending(source) && source->size <= x->size ? source : x;
 }
 
-kiln_status store_operands(int count, node **operands) {
-    node *stored[MOST_OPERATION_NODES] = {0};
-    for (int i = 0; i < count; i++)
+kiln_status store_operands(node *operands[2]) {
+    node *stored[2];
+    for (int i = 0; i < 2; i++)
         if (!(operands[i] = as_stored_view(operands[i])) ||
             !(stored[i] = keep_for_call(value_to_store(operands[i]))))
             return last_status();
-    TRY(evaluate((size_t)count, stored));
-    for (int i = 0; i < count; i++)
+    TRY(evaluate(2, stored));
+    for (int i = 0; i < 2; i++)
         if (!(operands[i] = as_stored_view(operands[i]))) return last_status();
-    return evaluate((size_t)count, operands);
+    return evaluate(2, operands);
 }

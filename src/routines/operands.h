@@ -6,8 +6,8 @@
 
 /* A stored node with the value of `x` if that takes no kernel, and otherwise some pending one. */
 node *as_stored_view(node *x);
-/* Replaces each node by a stored one. A transpose or broadcast of a pending value becomes a view of that
+/* Replaces both nodes by stored ones. A transpose or broadcast of a pending value becomes a view of that
  * value stored as it is. */
-kiln_status store_operands(int count, node **operands);
+kiln_status store_operands(node *operands[2]);
 
 #endif

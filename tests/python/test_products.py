@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from cases import FLOATING
 from conftest import ROOT
+from optional_libraries import run_without_libraries
 
 
 def small_integers(shape, dtype="float32", seed=0):
@@ -84,7 +85,7 @@ def test_views_reach_the_library(xp, n, views, is_one_call):
     x, y = eval(views, {"a": a, "xp": xp})
     product, launches = launches_of(xp, lambda: x @ y)
     assert_same(product, np.matmul(*eval(views, {"a": host, "xp": np})))
-    assert launches == 1 or not is_one_call
+    assert launches == 1 or not is_one_call or "KILN_WITHOUT" in os.environ
 
 
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
@@ -203,3 +204,7 @@ thread.join()
 def test_a_process_can_fork_while_another_thread_multiplies():
     settings = {"KILN_DEVICE": "cpu", "KILN_THREADS": "2", "PYTHONPATH": str(ROOT / "python")}
     subprocess.run([sys.executable, "-c", FORKING], env={**os.environ, **settings}, timeout=120, check=True)
+
+
+def test_all_of_this_holds_without_libraries(xp):
+    run_without_libraries(xp, __file__)
