@@ -143,9 +143,7 @@ def test_a_query_that_sees_nothing_has_finite_gradients(xp):
     assert np.isfinite(np.asarray(xp.grad(lambda x: xp.sum(xp.nn.attention(x, x, x, mask)))(x))).all()
 
 
-@pytest.mark.parametrize(
-    "text", ["nn.softmax(x)", "nn.layer_norm(x)", "nn.gelu(nn.max_pool(x + 1, 2))"]
-)
+@pytest.mark.parametrize("text", ["nn.softmax(x)", "nn.layer_norm(x)", "nn.gelu(nn.max_pool(x + 1, 2))"])
 def test_a_layer_is_one_kernel(xp, text):
     x = xp.asarray(sample(shape=(64, 4, 6, 20)))
     before = xp.stats()["launches"]
