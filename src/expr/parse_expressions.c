@@ -241,19 +241,19 @@ static const char *function_of_attribute(const char *name) {
 }
 
 /* In "xp.T" the first name is an array's, and in "xp.sin" and "xp.shape(a)" a module's. */
-static bool is_module(const token *word, const char *const names[3]) {
+static bool is_module(const token *word, const char *const *names) {
     if (!is_symbol(word + 1, ".") || word[2].kind != TOKEN_NAME) return false;
     if (function_of_attribute(word[2].spelling) && !is_symbol(word + 3, "(")) return false;
-    return !strcmp(word->spelling, names[0]) || !strcmp(word->spelling, names[1]) ||
-           !strcmp(word->spelling, names[2]);
+    while (*names && strcmp(word->spelling, *names) != 0) names++;
+    return *names != NULL;
 }
 
 static void parse_name(parser *parse) {
-    bool has_prefix = is_module(parse->next, (const char *[]){"np", "xp", "numpy"});
+    bool has_prefix = is_module(parse->next, (const char *[]){"np", "xp", "numpy", NULL});
     if (has_prefix) parse->next += 2;
     const token *first = parse->next++;
     const char *name = first->spelling;
-    if (is_module(first, (const char *[]){"random", "linalg", "fft"})) {
+    if (is_module(first, (const char *[]){"random", "linalg", "fft", "nn", NULL})) {
         name = arena_format(parse->memory, "%s.%s", name, first[2].spelling);
         parse->next += 2;
         has_prefix = true;
