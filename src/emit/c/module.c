@@ -126,9 +126,11 @@ static kiln_status write_module(arena *memory, void *context) {
     emission *work = context;
     c_module *module = &work->module;
     module->memory = memory;
+    module->definitions = c_new_text(module);
     module->code = c_new_text(module);
     module->dialect->write_kernel(add_writer(module, module->kernel));
     append(work->out, "%s%s\n", types, module->dialect->prelude);
+    c_append_text(module, work->out, module->definitions);
     c_write_helpers(module, work->out);
     c_append_text(module, work->out, module->code);
     return text_status(work->out);

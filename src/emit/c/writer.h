@@ -58,7 +58,8 @@ struct c_module {
     const c_dialect *dialect;
     const target_description *target;
     const ir_function *kernel;
-    text *code; /* Tables and finished functions. */
+    text *definitions; /* What the dialect adds to its prelude for this kernel. */
+    text *code;        /* Tables and finished functions. */
     ARENA_LIST(c_writer *) writers;
     ARENA_LIST(const ir_buffer *) tables;
     ARENA_LIST(text *) texts;

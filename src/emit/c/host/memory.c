@@ -1,0 +1,167 @@
+/* A pack's loads and stores, and what it exchanges with other packs. */
+#include "emit/c/host/lanes.h"
+
+#include <inttypes.h>
+
+/* Up to the first, whole vectors are moved and permuted. Up to the second, offsets fit in 32 bits. */
+enum { LONGEST_SHORT_STRIDE = 4, LONGEST_STRIDE = INT32_MAX / MOST_LANES };
+
+/* ---- Loads and stores ---- */
+
+bool is_interleaved(const ir_function *kernel, const ir_buffer *buffer) {
+    int size = 0;
+    IR_FOR_EACH_NESTED(at, kernel->body) {
+        if (!ir_is_access(at->op) || at->as.access.buffer != buffer) continue;
+        if (size && size != ir_type_size(at->as.access.type)) return false;
+        size = ir_type_size(at->as.access.type);
+    }
+    return true;
+}
+
+/* How one of the text's helpers, load_... or store_..., reaches each lane's element. */
+typedef struct {
+    const char *manner;
+    const char *first;   /* The index from which it counts. */
+    const char *further; /* Arguments after the address, each with its comma. */
+    bool is_interleaved;
+} route;
+
+/* An unsigned index may have wrapped in the idle lanes before the first active one. */
+static const char *first_index(lane_writer *l, const ir_instruction *access, const char *mask) {
+    const ir_value *index = access->operands[IR_INDEX_OPERAND];
+    const char *first = storage_of(l, index);
+    int64_t stride = pattern_of(l, index).stride;
+    if (index->type != IR_U32) return C_FORMAT(l->w, "(i64)%s", first);
+    if (access->as.access.buffer->space != IR_SPACE_GLOBAL) return C_FORMAT(l->w, "(i64)(i32)%s", first);
+    return C_FORMAT(l->w, "unwrap_index(%s, %" PRId64 ", %s)", first, stride, mask ? mask : "ALL_LANES");
+}
+
+static route indexed_route(lane_writer *l, const ir_instruction *access) {
+    const ir_value *index = access->operands[IR_INDEX_OPERAND];
+    bool is_large = index->type == IR_U32 && access->as.access.buffer->space == IR_SPACE_GLOBAL;
+    ir_type type = index->type == IR_I64 || is_large ? IR_I64 : IR_I32;
+    count_work(l, type, 4);
+    return (route){type == IR_I64 ? "indexed64" : "indexed32", "0",
+                   C_FORMAT(l->w, ", %s", convert_lanes(l, type, index->type, vector_of(l, index))), false};
+}
+
+static route find_route(lane_writer *l, const ir_instruction *access, const char *mask) {
+    lane_pattern index = pattern_of(l, access->operands[IR_INDEX_OPERAND]);
+    if (index.kind == SPREAD_VARYING || index.stride > LONGEST_STRIDE || index.stride < -LONGEST_STRIDE)
+        return indexed_route(l, access);
+    const char *first = first_index(l, access, mask);
+    if (access->as.access.buffer->space == IR_SPACE_PRIVATE)
+        return (route){mask ? "some" : "all", C_FORMAT(l->w, "%s * LANES", first), "", true};
+    if (index.stride == 1) return (route){mask ? "some" : "all", first, "", false};
+    if (index.stride == 0) return (route){"same", first, "", false};
+    if (index.stride == -1) return (route){"reversed", first, "", false};
+    if (index.stride > 0 && index.stride <= LONGEST_SHORT_STRIDE)
+        return (route){"spaced", first, C_FORMAT(l->w, ", %" PRId64, index.stride), false};
+    return (route){"scattered32", first, C_FORMAT(l->w, ", ramp_i32(0, %" PRId64 ")", index.stride), false};
+}
+
+static bool is_done_by_lane(const lane_writer *l, const ir_instruction *access) {
+    const ir_access *how = &access->as.access;
+    bool has_one_index = is_scalar(pattern_of(l, access->operands[IR_INDEX_OPERAND]));
+    if (access->op == IR_ATOMIC || how->flags & IR_ACCESS_VOLATILE) return true;
+    if (how->buffer->space != IR_SPACE_PRIVATE) return has_one_index && access->op == IR_STORE;
+    return !has_one_index || !is_interleaved(l->w->function, how->buffer);
+}
+
+/* NULL if every lane takes part. */
+static const char *mask_of_access(lane_writer *l, const ir_instruction *access) {
+    const ir_value *predicate = access->operands[IR_PREDICATE_OPERAND];
+    if (!predicate || (ir_is_constant(predicate) && predicate->bits))
+        return l->active ? active_lanes(l) : NULL;
+    const char *holds = vector_of(l, predicate);
+    return l->active ? C_FORMAT(l->w, "%s & %s", active_lanes(l), holds) : holds;
+}
+
+static void write_element(lane_writer *l, const ir_instruction *access, int element, route by,
+                          const char *mask) {
+    c_writer *w = l->w;
+    const ir_access *how = &access->as.access;
+    ir_type type = how->type == IR_BOOL ? IR_U8 : how->type;
+    const char *buffer = how->buffer->space == IR_SPACE_PRIVATE ? C_FORMAT(w, "pack->b%d", how->buffer->id)
+                                                                : c_buffer_name(w, how->buffer);
+    const char *name = ir_type_name(type);
+    const char *call = C_FORMAT(w, "%s_%s((%s *)%s + (%s + %" PRId64 "%s)%s, %s", by.manner, name, name,
+                                buffer, by.first, (int64_t)how->offset + element,
+                                by.is_interleaved ? " * LANES" : "", by.further, mask ? mask : "ALL_LANES");
+    count_work(l, type, 1);
+    if (access->op == IR_LOAD) {
+        set_vector(l, access->results[element],
+                   convert_lanes(l, how->type, type, C_FORMAT(w, "load_%s)", call)));
+        return;
+    }
+    const char *data = vector_of(l, access->operands[IR_FIRST_DATA_OPERAND + element]);
+    c_line(w, "store_%s, %s);", call, convert_lanes(l, type, how->type, data));
+}
+
+void write_lane_access(lane_writer *l, const ir_instruction *access) {
+    if (access->op == IR_LOAD && pattern_of(l, access->results[0]).kind != SPREAD_VARYING) {
+        write_as_scalar(l, access);
+        return;
+    }
+    open_stretch(l);
+    const char *mask = mask_of_access(l, access);
+    if (is_done_by_lane(l, access)) {
+        write_by_lane(l, access, mask ? mask : "ALL_LANES");
+        return;
+    }
+    route by = find_route(l, access, mask);
+    for (int i = 0; i < access->as.access.count; i++) write_element(l, access, i, by, mask);
+}
+
+/* ---- Threads together ---- */
+
+static const char *new_exchange(lane_writer *l, const char *type, const char *length) {
+    int number = l->w->label_count++;
+    append(l->exchanges, "    %s e%d[%s] ALIGNED;\n", type, number, length);
+    return C_FORMAT(l->w, "memory->e%d", number);
+}
+
+/* Every pack leaves its values in the order of the threads, and the next stretch takes what it wants. */
+static void write_shuffle(lane_writer *l, const ir_instruction *shuffle) {
+    static const char *const kinds[] = {[IR_SHUFFLE_INDEX] = "index",
+                                        [IR_SHUFFLE_XOR] = "xor",
+                                        [IR_SHUFFLE_UP] = "up",
+                                        [IR_SHUFFLE_DOWN] = "down"};
+    c_writer *w = l->w;
+    const ir_value *value = shuffle->operands[0], *lane = shuffle->operands[1];
+    ir_type type = value->type == IR_BOOL ? IR_U32 : value->type;
+    const char *name = ir_type_name(type), *left = new_exchange(l, name, "MOST_THREADS + LANES"), *taken;
+    const char *given = convert_lanes(l, type, value->type, vector_of(l, value));
+    c_line(w, "store_all_%s(%s + THREAD, ALL_LANES, %s);", name, left, given);
+    close_stretch(l);
+
+    count_work(l, type, 4);
+    bool has_whole_subgroups =
+        w->function->group_size[0] && w->function->group_size[0] % HOST_SUBGROUP_WIDTH == 0;
+    if (shuffle->as.shuffle == IR_SHUFFLE_XOR && ir_is_constant(lane) && has_whole_packs(w->function) &&
+        lane->bits < (has_whole_subgroups ? HOST_SUBGROUP_WIDTH : MOST_LANES))
+        taken = C_FORMAT(w, "load_flipped_%s(%s, THREAD, %s)", name, left, c_value(w, lane));
+    else
+        taken = C_FORMAT(w, "load_indexed32_%s(%s, shuffle_%s(THREAD, THREADS, %s), ALL_LANES)", name, left,
+                         kinds[shuffle->as.shuffle], vector_of(l, lane));
+    set_vector(l, shuffle->results[0], convert_lanes(l, value->type, type, taken));
+}
+
+static void write_ballot(lane_writer *l, const ir_instruction *ballot) {
+    c_writer *w = l->w;
+    const char *votes = new_exchange(l, "u32", C_FORMAT(w, "MOST_THREADS / %d + 2", HOST_SUBGROUP_WIDTH));
+    const char *condition = vector_of(l, ballot->operands[0]);
+    c_line(w, "if (THREAD == 0) __builtin_memset(%s, 0, sizeof %s);", votes, votes);
+    c_line(w, "cast_votes(%s, THREAD, %s & %s);", votes, condition, active_lanes(l));
+    close_stretch(l);
+    set_vector(l, ballot->results[0], C_FORMAT(w, "count_votes(%s, THREAD)", votes));
+}
+
+void write_collective(lane_writer *l, const ir_instruction *collective) {
+    if (collective->op == IR_SHUFFLE)
+        write_shuffle(l, collective);
+    else if (collective->op == IR_BALLOT)
+        write_ballot(l, collective);
+    else
+        close_stretch(l);
+}
