@@ -14,7 +14,9 @@ enum { LEAST_SHARING = 4 };
 static int dividend_range(ir_type type) { return type == IR_F32 ? 90 : 800; }
 static int divisor_range(ir_type type) { return type == IR_F32 ? 30 : 200; }
 
+/* Vector units divide about as fast as they would test the operands. */
 bool shares_divisor(const emitter *out, const term *of) {
+    if (out->kernel->abilities->threads_are_simd_lanes) return false;
     return of->kind == TERM_APPLY && of->op == IR_DIVIDE && ir_is_float(of->type) &&
            point_count(out, of->depends) >= LEAST_SHARING * point_count(out, of->operands[1]->depends);
 }

@@ -15,7 +15,7 @@ enum {
     CACHED_BYTES = 4 << 20 /* An operand up to this size stays in cache between its uses. */
 };
 
-static axis_list take_axis(axis_list *from, const variable *taken) {
+axis_list take_axis(axis_list *from, const variable *taken) {
     axis_list alone = {0}, rest = {0};
     for (int i = 0; i < from->count; i++) {
         axis_list *into = from->items[i] == taken ? &alone : &rest;
@@ -25,7 +25,7 @@ static axis_list take_axis(axis_list *from, const variable *taken) {
     return alone;
 }
 
-static const stream_of_data *first_store(const mapper *map) {
+const stream_of_data *first_store(const mapper *map) {
     const stream_of_data *next = map->data.streams.items;
     while (next->access->kind != TERM_STORE) next++;
     return next;
@@ -59,7 +59,7 @@ static void align_stores(const mapper *map, span *along) {
                               (int64_t)along->unroll * along->lanes * along->vector);
 }
 
-static void form_bands(span *of, int64_t longest) {
+void form_bands(span *of, int64_t longest) {
     int64_t bands = divide_up(of->groups, longest);
     of->band = divide_up(of->groups, bands);
     of->groups = bands * of->band;
@@ -77,8 +77,7 @@ static bool runs_crosswise(const mapper *map, const stream_of_data *tested, cons
            tested->nearest->extent * stored->extent >= 4L * GROUP_SIZE;
 }
 
-/* Lists the crosswise loads of one axis, and returns that axis. */
-static variable *find_crosswise_loads(mapper *map, const variable *stored, int *bytes) {
+variable *find_crosswise_loads(mapper *map, const variable *stored, int *bytes) {
     draft *kernel = map->kernel;
     variable *loaded = NULL;
     *bytes = 0;

@@ -131,7 +131,7 @@ static void map_along_rows(mapper *map, const axis_list *rows, bool can_split) {
 }
 
 /* With an innermost axis of 3, a thread that takes all of it reads whole cache lines and shares its work. */
-static void unroll_small_rows(mapper *map) {
+void unroll_small_rows(mapper *map) {
     algebra *indices = &map->kernel->logical.indices;
     axis_list rows = ordered_axes(map, map->kernel->row_set);
     variable *small = innermost(&rows);

@@ -1,4 +1,4 @@
-/* What the two kinds of mapping share. */
+/* What the kinds of mapping share. */
 #ifndef KILN_SCHEDULE_MAPPER_H
 #define KILN_SCHEDULE_MAPPER_H
 
@@ -41,7 +41,17 @@ int unroll_for(const mapper *map, variable_set axes, int points, int bytes_in_fl
 span *make_rows(mapper *map, const axis_list *axes, int unroll, int lanes, int vector);
 void add_to_grid(mapper *map, span *added);
 
+/* Removes the axis from the list, and gives it as a list of its own. */
+axis_list take_axis(axis_list *from, const variable *taken);
+const stream_of_data *first_store(const mapper *map);
+void form_bands(span *of, int64_t longest);
+/* Lists the crosswise loads of one axis, and returns that axis. */
+variable *find_crosswise_loads(mapper *map, const variable *stored, int *bytes);
+void unroll_small_rows(mapper *map);
+
 void map_elementwise(mapper *map);
 void map_reduction(mapper *map, bool can_split);
+void map_elementwise_to_simd(mapper *map);
+void map_reduction_to_simd(mapper *map, bool can_split);
 
 #endif

@@ -84,10 +84,11 @@ void map_private_loops(draft *kernel) {
 void map_draft(draft *kernel, bool can_split) {
     mapper map = begin_mapping(kernel);
     kernel->grid.count = 0;
+    bool is_simd = kernel->abilities->threads_are_simd_lanes;
     if (kernel->columns)
-        map_reduction(&map, can_split);
+        (is_simd ? map_reduction_to_simd : map_reduction)(&map, can_split);
     else
-        map_elementwise(&map);
+        (is_simd ? map_elementwise_to_simd : map_elementwise)(&map);
     map_loops(&map);
 }
 

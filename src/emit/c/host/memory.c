@@ -18,6 +18,8 @@ bool is_interleaved(const ir_function *kernel, const ir_buffer *buffer) {
     return true;
 }
 
+static ir_type type_in_memory(const ir_access *how) { return how->type == IR_BOOL ? IR_U8 : how->type; }
+
 /* How one of the text's helpers, load_... or store_..., reaches each lane's element. */
 typedef struct {
     const char *manner;
@@ -49,15 +51,15 @@ static route find_route(lane_writer *l, const ir_instruction *access, const char
     lane_pattern index = pattern_of(l, access->operands[IR_INDEX_OPERAND]);
     if (index.kind == SPREAD_VARYING || index.stride > LONGEST_STRIDE || index.stride < -LONGEST_STRIDE)
         return indexed_route(l, access);
-    const char *first = first_index(l, access, mask);
+    const char *first = first_index(l, access, mask), *stride = C_FORMAT(l->w, ", %" PRId64, index.stride);
     if (access->as.access.buffer->space == IR_SPACE_PRIVATE)
         return (route){mask ? "some" : "all", C_FORMAT(l->w, "%s * LANES", first), "", true};
     if (index.stride == 1) return (route){mask ? "some" : "all", first, "", false};
     if (index.stride == 0) return (route){"same", first, "", false};
     if (index.stride == -1) return (route){"reversed", first, "", false};
     if (index.stride > 0 && index.stride <= LONGEST_SHORT_STRIDE)
-        return (route){"spaced", first, C_FORMAT(l->w, ", %" PRId64, index.stride), false};
-    return (route){"scattered32", first, C_FORMAT(l->w, ", ramp_i32(0, %" PRId64 ")", index.stride), false};
+        return (route){"spaced", first, stride, false};
+    return (route){"strided", first, stride, false};
 }
 
 static bool is_done_by_lane(const lane_writer *l, const ir_instruction *access) {
@@ -77,25 +79,42 @@ static const char *mask_of_access(lane_writer *l, const ir_instruction *access) 
     return l->active ? C_FORMAT(l->w, "%s & %s", active_lanes(l), holds) : holds;
 }
 
+static const char *address_of(lane_writer *l, const ir_access *how, route by, int element) {
+    c_writer *w = l->w;
+    const char *buffer = how->buffer->space == IR_SPACE_PRIVATE ? C_FORMAT(w, "pack->b%d", how->buffer->id)
+                                                                : c_buffer_name(w, how->buffer);
+    return C_FORMAT(w, "(%s *)%s + (%s + %" PRId64 "%s)", ir_type_name(type_in_memory(how)), buffer, by.first,
+                    (int64_t)how->offset + element, by.is_interleaved ? " * LANES" : "");
+}
+
+static const char *stored_vector(lane_writer *l, const ir_instruction *store, int element) {
+    const ir_value *value = store->operands[IR_FIRST_DATA_OPERAND + element];
+    return convert_lanes(l, type_in_memory(&store->as.access), value->type, vector_of(l, value));
+}
+
 static void write_element(lane_writer *l, const ir_instruction *access, int element, route by,
                           const char *mask) {
     c_writer *w = l->w;
     const ir_access *how = &access->as.access;
-    ir_type type = how->type == IR_BOOL ? IR_U8 : how->type;
-    const char *buffer = how->buffer->space == IR_SPACE_PRIVATE ? C_FORMAT(w, "pack->b%d", how->buffer->id)
-                                                                : c_buffer_name(w, how->buffer);
-    const char *name = ir_type_name(type);
-    const char *call = C_FORMAT(w, "%s_%s((%s *)%s + (%s + %" PRId64 "%s)%s, %s", by.manner, name, name,
-                                buffer, by.first, (int64_t)how->offset + element,
-                                by.is_interleaved ? " * LANES" : "", by.further, mask ? mask : "ALL_LANES");
+    ir_type type = type_in_memory(how);
+    const char *call = C_FORMAT(w, "%s_%s(%s%s, %s", by.manner, ir_type_name(type),
+                                address_of(l, how, by, element), by.further, mask);
     count_work(l, type, 1);
-    if (access->op == IR_LOAD) {
+    if (access->op == IR_LOAD)
         set_vector(l, access->results[element],
                    convert_lanes(l, how->type, type, C_FORMAT(w, "load_%s)", call)));
-        return;
-    }
-    const char *data = vector_of(l, access->operands[IR_FIRST_DATA_OPERAND + element]);
-    c_line(w, "store_%s, %s);", call, convert_lanes(l, type, how->type, data));
+    else
+        c_line(w, "store_%s, %s);", call, stored_vector(l, access, element));
+}
+
+/* Each lane's elements follow those of the lane before, as the parts of complex numbers do. */
+static void write_dense_store(lane_writer *l, const ir_instruction *store, route by, const char *mask) {
+    const ir_access *how = &store->as.access;
+    const char *name = ir_type_name(type_in_memory(how)), *vectors = "";
+    for (int i = 0; i < how->count; i++)
+        vectors = C_FORMAT(l->w, "%s%s, ", vectors, stored_vector(l, store, i));
+    c_line(l->w, "store_dense_%s(%s, %d, %s, (v%s[]){%s});", name, address_of(l, how, by, 0), how->count,
+           mask, name, vectors);
 }
 
 void write_lane_access(lane_writer *l, const ir_instruction *access) {
@@ -110,7 +129,15 @@ void write_lane_access(lane_writer *l, const ir_instruction *access) {
         return;
     }
     route by = find_route(l, access, mask);
-    for (int i = 0; i < access->as.access.count; i++) write_element(l, access, i, by, mask);
+    const ir_access *how = &access->as.access;
+    int64_t stride = pattern_of(l, access->operands[IR_INDEX_OPERAND]).stride;
+    if (!mask) mask = "ALL_LANES";
+    if (how->buffer->space == IR_SPACE_GLOBAL && stride == 1)
+        c_line(l->w, "FETCH_AHEAD(%s);", address_of(l, how, by, 0));
+    if (access->op == IR_STORE && how->count > 1 && stride == how->count && stride <= LONGEST_SHORT_STRIDE)
+        write_dense_store(l, access, by, mask);
+    else
+        for (int i = 0; i < how->count; i++) write_element(l, access, i, by, mask);
 }
 
 /* ---- Threads together ---- */

@@ -36,14 +36,15 @@ const char vector_prelude[] =
     "#define ALL_LANES (~(mask){0})\n"
     "#endif\n"
     "#define NO_LANES ((mask){0})\n"
+    "#define FOUR(f, i) f(i), f(i + 1), f(i + 2), f(i + 3)\n"
     "#if LANES == 16\n"
-    "#define LANE_NUMBERS {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}\n"
+    "#define FROM_LANES(f) {FOUR(f, 0), FOUR(f, 4), FOUR(f, 8), FOUR(f, 12)}\n"
     "#elif LANES == 8\n"
-    "#define LANE_NUMBERS {0, 1, 2, 3, 4, 5, 6, 7}\n"
+    "#define FROM_LANES(f) {FOUR(f, 0), FOUR(f, 4)}\n"
     "#elif LANES == 4\n"
-    "#define LANE_NUMBERS {0, 1, 2, 3}\n"
+    "#define FROM_LANES(f) {FOUR(f, 0)}\n"
     "#else\n"
-    "#define LANE_NUMBERS {0, 1}\n"
+    "#define FROM_LANES(f) {f(0), f(1)}\n"
     "#endif\n"
     "#define EVERY_LANE for (int lane = 0; lane < LANES; lane++)\n"
     "#define INTEGER8 \"b\"\n#define INTEGER16 \"w\"\n#define INTEGER32 \"d\"\n#define INTEGER64 \"q\"\n"
@@ -114,7 +115,7 @@ const char vector_prelude[] =
 const c_helper host_helpers[] = {
     /* ---- Masks, and vectors from scalars ---- */
     {"splat_@", STORED_TYPES, "#define splat_@(x) ((@)(x) - (v@){0})"},
-    {"ramp_@", STORED_TYPES, "#define ramp_@(first, stride) ((@)(first) + (v@)LANE_NUMBERS * (@)(stride))"},
+    {"ramp_@", STORED_TYPES, "#define ramp_@(first, stride) ((@)(first) + (v@)FROM_LANES() * (@)(stride))"},
     {"splat_bool", 0, "#define splat_bool(x) (ALL_LANES & -(i32)(x))"},
     {"lane_bits", 0,
      "INLINE u32 lane_bits(mask m) {\n"
@@ -251,6 +252,8 @@ const c_helper host_helpers[] = {
      "INLINE i64 unwrap_index(u32 first, i64 stride, mask m) {\n"
      "    i64 skipped = stride * __builtin_ctz(lane_bits(m) | 1u << LANES);\n"
      "    return (u32)(first + skipped) - skipped;\n}"},
+    /* A processor's own prefetching starts afresh at each page. */
+    {"FETCH_AHEAD", 0, "#define FETCH_AHEAD(p) __builtin_prefetch((const char *)(p) + 2048)"},
     {"load_all_@", STORED_TYPES,
      "INLINE v@ load_all_@(const @ *p, mask m) { v@ x; __builtin_memcpy(&x, p, sizeof x); return x; }"},
     {"store_all_@", STORED_TYPES,
@@ -287,6 +290,14 @@ const c_helper host_helpers[] = {
      "INLINE void store_reversed_@(@ *p, mask m, v@ x) {\n"
      "    if (RARELY(lane_bits(m) != ALL_BITS)) store_scattered32_@(p, ramp_i32(0, -1), m, x);\n"
      "    else store_all_@(p - (LANES - 1), m, permute_@(x, ramp_i$(LANES - 1, -1)));\n}"},
+    /* Loads of single elements are quicker than the gathering instruction. */
+    {"load_strided_@", STORED_TYPES,
+     "OUT_OF_LINE v@ load_strided_@(const @ *p, i64 stride, mask m) {\n"
+     "    if (RARELY(lane_bits(m) != ALL_BITS)) return load_each32_@(p, ramp_i32(0, stride), m);\n"
+     "#define ELEMENT(lane) p[(lane) * stride]\n"
+     "    return (v@)FROM_LANES(ELEMENT);\n}"},
+    {"store_strided_@", STORED_TYPES,
+     "#define store_strided_@(p, stride, m, x) store_scattered32_@(p, ramp_i32(0, stride), m, x)"},
     /* The last vector ends at the last lane's element, since what follows that may not exist. */
     {"load_spaced_@", STORED_TYPES,
      "INLINE v@ load_spaced_@(const @ *p, int stride, mask m) {\n"
@@ -311,6 +322,19 @@ const c_helper host_helpers[] = {
      "    }\n"
      "#endif\n"
      "    store_scattered32_@(p, ramp_i32(0, stride), m, x);\n}"},
+    {"store_dense_@", STORED_TYPES,
+     "INLINE void store_dense_@(@ *p, int count, mask m, const v@ *x) {\n"
+     "    bool is_whole = LANES >= count && !RARELY(lane_bits(m) != ALL_BITS);\n"
+     "#pragma GCC unroll 4\n"
+     "    for (int part = 0; part < count; part++) {\n"
+     "        if (!is_whole) { store_strided_@(p + part, count, m, x[part]); continue; }\n"
+     "        v@ mixed = {0};\n"
+     "#pragma GCC unroll 4\n"
+     "        for (int i = 0; i < count; i++)\n"
+     "            mixed = select_@(mask_of_bits((count == 2 ? 0x5555 : 0x1111) << i),\n"
+     "                             permute_@(x[i], ramp_i$(part * LANES, 1) / (i$)count), mixed);\n"
+     "        store_all_@(p + part * LANES, m, mixed);\n"
+     "    }\n}"},
 
     /* ---- Subgroups ---- */
     {"load_flipped_@", STORED_TYPES,
