@@ -51,4 +51,59 @@ KILN_API KILN_CHECKED kiln_status kiln_tape_pull_back(kiln_tape *tape, kiln_arra
 /* At any stage. NULL is allowed. */
 KILN_API void kiln_tape_free(kiln_tape *tape);
 
+/* ---- Rules of your own ---- */
+
+/* What a rule is asked. Only Kiln makes these, so later versions may add fields at the end. */
+typedef struct {
+    size_t input_count, output_count;
+    kiln_array *const *inputs, *const *outputs;
+    const bool *is_varied; /* For each input: whether it is being differentiated. */
+    /* A forward rule is given the inputs' tangents, and sets those of the outputs. A reverse rule is given
+     * the outputs' cotangents, and sets those of the inputs. A result that is left NULL is zero. */
+    kiln_array *const *given;
+    kiln_array **results;
+} kiln_rule_call;
+
+typedef struct {
+    size_t size;      /* sizeof(kiln_rule) */
+    const char *name; /* For errors. */
+    /* Each runs in a scope of its own. A mode that has none is an error. */
+    kiln_status (*forward)(const kiln_rule_call *call, void *context);
+    kiln_status (*reverse)(const kiln_rule_call *call, void *context);
+    /* It must last until `release` is called, which happens once for each attachment, even a failed one. */
+    void *context;
+    void (*release)(void *context);
+    bool ignores_outputs; /* The rules get NULL for `outputs`, so a tape need not keep them. */
+    bool opens_no_scope;  /* For bindings: the rules free what they make, but for the results. */
+} kiln_rule;
+
+/* Gives copies of the `values` whose derivatives come from the rule and the inputs alone, however the values
+ * were computed. There may be 64 inputs and 64 outputs. */
+KILN_API KILN_CHECKED kiln_status kiln_attach_rule(const kiln_rule *rule, size_t input_count,
+                                                   kiln_array *const *inputs, size_t output_count,
+                                                   kiln_array *const *values, kiln_array **outputs);
+
+/* ---- Saving memory by computing again ----
+ *
+ * These functions run again in the reverse pass, and must give the same results then. That is after their
+ * caller has returned, so each run gets a copy of the context's bytes; with 0 bytes it gets the pointer
+ * itself. Each run has a scope of its own. Any array that is being differentiated must come in as an input.
+ */
+
+/* It gets copies of the inputs, to which it may write. */
+typedef kiln_status (*kiln_arrays_function)(kiln_array *const *inputs, kiln_array **outputs, void *context);
+/* Calls the function. A tape keeps only its inputs. */
+KILN_API KILN_CHECKED kiln_status kiln_checkpoint(kiln_arrays_function function, const void *context,
+                                                  size_t context_bytes, size_t input_count,
+                                                  kiln_array *const *inputs, size_t output_count,
+                                                  kiln_array **outputs);
+
+/* It may write to the arrays of the state, and put others in their places. */
+typedef kiln_status (*kiln_step_function)(int64_t index, kiln_array **state, void *context);
+/* Takes `steps` steps from a copy of the `initial` state, which is `count` arrays. For each factor of 16 in
+ * the steps, reverse mode keeps at most 16 more states and takes every step once more. */
+KILN_API KILN_CHECKED kiln_status kiln_iterate(kiln_step_function step, const void *context,
+                                               size_t context_bytes, int64_t steps, size_t count,
+                                               kiln_array *const *initial, kiln_array **final);
+
 #endif

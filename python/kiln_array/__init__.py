@@ -30,6 +30,9 @@ from ._interop import download as download
 from ._interop import empty_pinned as empty_pinned
 from ._interop import from_dlpack as from_dlpack
 from ._kernels import Kernels as Kernels
+from ._rules import checkpoint as checkpoint
+from ._rules import custom_rule as custom_rule
+from ._rules import iterate as iterate
 from ._running import eval as eval
 
 __version__ = "0.1.0"

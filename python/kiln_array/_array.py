@@ -275,6 +275,11 @@ class Array:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         if copy is False:
             raise ValueError("NumPy gets a copy of a Kiln array, but copy is False\nUse numpy.from_dlpack.")
+        if _library.kiln_is_differentiated(self._handle):
+            raise ValueError(
+                "NumPy has no derivative, and is given an array that is being differentiated\n"
+                "Use kiln_array's functions, or pass the array through stop_gradient."
+            )
         host = _host.to_numpy(self)
         return host if dtype is None else host.astype(dtype, copy=False)
 

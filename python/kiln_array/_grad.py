@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import threading
 from collections.abc import Callable, Sequence
 from ctypes import byref, c_bool, c_int, c_size_t, c_void_p
 from typing import Any
@@ -17,6 +18,9 @@ kiln_tape_begin = declare("kiln_tape_begin", c_int, c_size_t, c_void_p, c_void_p
 kiln_tape_end = declare("kiln_tape_end", c_int, c_void_p, c_size_t, c_void_p, c_void_p)
 kiln_tape_pull_back = declare("kiln_tape_pull_back", c_int, c_void_p, c_void_p, c_bool, c_void_p)
 kiln_tape_free = declare("kiln_tape_free", None, c_void_p)
+
+# An exception cannot cross C, so a rule leaves its own here and returns a failure.
+raised_by_rule = threading.local()
 
 
 def arrays_of(tree: Any) -> list[Array]:
@@ -41,7 +45,7 @@ def results_of(count: int, call: Callable[[Any], int]) -> list[Array]:
     status = call(handles)
     arrays = [adopt(handle) for handle in handles if handle]
     if status:
-        raise last_error()
+        raise vars(raised_by_rule).pop("error", None) or last_error()
     return arrays
 
 

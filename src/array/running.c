@@ -19,7 +19,7 @@ kiln_status kiln_eval_n(size_t count, kiln_array *const *arrays) {
     static node_list values;
     values.count = 0;
     TRY(list_values(count, arrays, &values));
-    TRY(add_tangents(&values));
+    TRY(include_derivatives(&values));
     return evaluate(values.count, values.items);
 }
 

@@ -129,7 +129,7 @@ static node *run_recurrence(node *factors, node *terms, int axis) {
         /* Left pending, each round would double the work of those before it. */
         node_list both = {0};
         bool is_stored = terms && factors && LIST_PUSH(&both, terms) && LIST_PUSH(&both, factors) &&
-                         add_tangents(&both) == KILN_OK && evaluate(both.count, both.items) == KILN_OK;
+                         include_derivatives(&both) == KILN_OK && evaluate(both.count, both.items) == KILN_OK;
         free(both.items);
         if (!is_stored) return NULL;
     }

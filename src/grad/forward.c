@@ -33,4 +33,8 @@ static kiln_status push_forward(recorder *by, const application *applied, node_t
 
 static void drop_tangent(node_tag *removed) { drop_node(removed->tangent); }
 
-const recorder_kind forward_mode = {primitive_rules, push_forward, drop_tangent};
+static kiln_status store_tangent_too(const node_tag *tag, node_list *stored) {
+    return LIST_PUSH(stored, tag->tangent) ? KILN_OK : KILN_ERROR_MEMORY;
+}
+
+const recorder_kind forward_mode = {primitive_rules, push_forward, drop_tangent, store_tangent_too};

@@ -12,11 +12,6 @@ typedef struct {
     kiln_array *const *inputs;
 } user_function;
 
-static kiln_status require_given(const char *function, bool is_given, const char *name) {
-    PUBLIC_CALL_NAMED(function);
-    return require_pointer(is_given ? name : NULL, name);
-}
-
 /* Gives the value, in the caller's scope, and leaves the tape recording. */
 static kiln_array *run_on_tape(const user_function *of, kiln_array *const *tangents, kiln_tape **tape) {
     kiln_scope outside = kiln_current_scope();

@@ -22,6 +22,7 @@ struct tape_entry {
     void *settings;
     size_t settings_bytes;
     int input_count, output_count;
+    bool was_stored; /* The program asked for an output to be evaluated. */
     bool is_unsettled;
     entry_slot slots[]; /* The inputs, then the outputs. */
 };
@@ -181,7 +182,13 @@ static kiln_status add_entry(recorder *by, const application *applied, node_tag 
 
 static void release_maker(node_tag *removed) { release_entry((reverse_tape *)removed->by, removed->maker); }
 
-const recorder_kind reverse_mode = {primitive_rules, add_entry, release_maker};
+static kiln_status mark_as_stored(const node_tag *tag, node_list *stored) {
+    (void)stored;
+    tag->maker->was_stored = true;
+    return KILN_OK;
+}
+
+const recorder_kind reverse_mode = {primitive_rules, add_entry, release_maker, mark_as_stored};
 
 kiln_status watch_input(reverse_tape *tape, node *value, tape_value *input) {
     if (!(input->maker = new_entry(tape, 0, 1))) return last_status();
@@ -224,7 +231,7 @@ static kiln_status settle_cotangents(reverse_tape *tape) {
             if (cotangent && cotangent->weight > TRIVIAL_WEIGHT) is_listed &= LIST_PUSH(&pending, cotangent);
         }
     }
-    kiln_status status = is_listed ? add_tangents(&pending) : KILN_ERROR_MEMORY;
+    kiln_status status = is_listed ? include_derivatives(&pending) : KILN_ERROR_MEMORY;
     if (status == KILN_OK) status = evaluate(pending.count, pending.items);
     free(pending.items);
     return status;
@@ -258,7 +265,7 @@ static kiln_status apply_reverse_rule(reverse_tape *tape, tape_entry *entry) {
     }
     for (int i = 0; i < entry->output_count; i++) applied.outputs[i] = output_slot(entry, i)->of.value;
 
-    if (entry->kind->is_write) TRY(settle_cotangents(tape));
+    if (entry->kind->is_write || entry->was_stored) TRY(settle_cotangents(tape));
     TRY(take_cotangents(entry, cotangents));
     TRY(entry->kind->reverse(&applied, cotangents, is_wanted, results));
     TRY(rule_status());

@@ -18,7 +18,8 @@ typedef struct {
     recorder records;
     tape_entry *last;
     tape_entry *next_to_reverse;
-    LIST(tape_entry *) unsettled; /* Those that have been given a cotangent since the last write. */
+    LIST(tape_entry *)
+    unsettled; /* Those that have been given a cotangent since cotangents were last stored. */
 } reverse_tape;
 
 extern const recorder_kind reverse_mode;

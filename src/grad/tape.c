@@ -23,8 +23,20 @@ kiln_status fail_results(size_t count, kiln_array **results) {
     return last_status();
 }
 
-/* Publishes all of the values or, if one fails, the error in the place of each. */
-static kiln_status publish_all(size_t count, node *const *values, kiln_array **results) {
+kiln_status fail_with_users_status(const char *function, kiln_status status, uint64_t failures_before) {
+    if (status == KILN_OK || (failure_count() != failures_before && kiln_last_error()->code == status))
+        return status;
+    return fail(status,
+                cause("%s: a function that was passed to it returned %s", function, kiln_status_name(status)),
+                "Find out from that function why it failed.");
+}
+
+kiln_status require_given(const char *function, bool is_given, const char *name) {
+    PUBLIC_CALL_NAMED(function);
+    return require_pointer(is_given ? name : NULL, name);
+}
+
+kiln_status publish_all(size_t count, node *const *values, kiln_array **results) {
     for (size_t i = 0; i < count; i++) results[i] = publish(values[i]);
     if (!call_has_failed()) return KILN_OK;
     for (size_t i = 0; i < count; i++) kiln_free(results[i]);

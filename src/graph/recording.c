@@ -19,7 +19,7 @@ void begin_hiding(hiding *begun, uint64_t first) {
 
 void end_hiding(hiding *ended) { innermost_hiding = ended->outer; }
 
-static bool is_visible(const recorder *by) {
+bool is_visible(const recorder *by) {
     for (const hiding *each = innermost_hiding; each; each = each->outer)
         if (each->first <= by->number && by->number <= each->last) return false;
     return true;
@@ -115,11 +115,10 @@ void remove_unneeded_tags(void) {
     }
 }
 
-kiln_status add_tangents(node_list *values) {
+kiln_status include_derivatives(node_list *values) {
     for (size_t i = 0; i < values->count; i++)
         for (const node_tag *tag = values->items[i]->tags; tag; tag = tag->next_on_node)
-            if (tag->tangent && is_visible(tag->by) && !LIST_PUSH(values, tag->tangent))
-                return KILN_ERROR_MEMORY;
+            if (is_visible(tag->by)) TRY(tag->by->kind->note_storing(tag, values));
     return KILN_OK;
 }
 

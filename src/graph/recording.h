@@ -46,6 +46,8 @@ typedef struct {
     kiln_status (*record)(recorder *by, const application *applied, node_tag *const *tags);
     /* Lets go of what a tag owns. */
     void (*forget)(node_tag *removed);
+    /* The tagged value is about to be stored with these, to which this may add. */
+    kiln_status (*note_storing)(const node_tag *tag, node_list *stored);
 } recorder_kind;
 
 struct recorder {
@@ -87,8 +89,9 @@ kiln_status write_and_record(node **value, const recorded_write *how);
 /* A new node with the same value and no tags, which costs no work. */
 node *node_untagged(node *x);
 
-/* Appends the tangents that the list's nodes carry, and theirs in turn. */
-kiln_status add_tangents(node_list *values);
+/* For values that are about to be stored, so that their derivatives are too: appends the tangents that they
+ * carry, and has reverse passes store their cotangents at the same point. */
+kiln_status include_derivatives(node_list *values);
 
 /* Until the block ends, this thread's work is hidden from the recorders that have started by now: from all
  * of them, or from `first` and those after it. */
@@ -108,6 +111,8 @@ void end_hiding(hiding *ended);
 void start_recorder(recorder *started, const recorder_kind *kind);
 /* Removes all its tags. */
 void stop_recorder(recorder *stopped);
+/* Whether it sees what this thread does now. */
+bool is_visible(const recorder *by);
 node_tag *add_tag(recorder *by, node *value);
 node_tag *find_tag(const recorder *by, const node *value);
 void remove_tag(node_tag *removed);

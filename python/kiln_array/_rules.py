@@ -1,0 +1,240 @@
+"""Derivative rules of the user's own, and checkpoints, whose rule is to run the function again."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import math
+from collections.abc import Callable, Sequence
+from ctypes import CFUNCTYPE, POINTER, byref, c_bool, c_char_p, c_int, c_size_t, c_uint64, c_void_p
+from typing import Any, NamedTuple
+
+from ._array import Array, adopt, adopted
+from ._grad import derivatives_of, handles_of, jvp, raised_by_rule, results_of, vjp
+from ._library import declare, kiln_is_differentiated
+from ._running import eval
+from ._trees import leaves_of, matching_leaves, with_leaves
+
+_NO_SCOPE = 0
+_ERROR_VALUE = 5
+_MOST_PARTS = 16
+
+Rule = Callable[[tuple[Any, ...], Any, Any], Any]
+
+
+class _RuleCall(ctypes.Structure):
+    _fields_ = (
+        *((name, c_size_t) for name in ("input_count", "output_count")),
+        *((name, POINTER(c_void_p)) for name in ("inputs", "outputs")),
+        ("is_varied", POINTER(c_bool)),
+        *((name, POINTER(c_void_p)) for name in ("given", "results")),
+    )
+
+
+_RuleFunction = CFUNCTYPE(c_int, POINTER(_RuleCall), c_void_p)
+_ReleaseFunction = CFUNCTYPE(None, c_void_p)
+
+
+class _Rule(ctypes.Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("name", c_char_p),
+        *((name, _RuleFunction) for name in ("forward", "reverse")),
+        ("context", c_void_p),
+        ("release", _ReleaseFunction),
+        *((name, c_bool) for name in ("ignores_outputs", "opens_no_scope")),
+    )
+
+
+kiln_attach_rule = declare(
+    "kiln_attach_rule", c_int, c_void_p, c_size_t, c_void_p, c_size_t, c_void_p, c_void_p
+)
+kiln_keep = declare("kiln_keep", c_void_p, c_void_p, c_uint64)
+
+# Rules on lists of arrays. They take the inputs, the outputs, the derivatives given, and which inputs vary.
+_FlatRule = Callable[[list[Array], list[Array], list[Array], list[bool]], Sequence[Array | None]]
+
+
+class _Attachment(NamedTuple):
+    forward: _FlatRule | None
+    reverse: _FlatRule | None
+
+
+# By id, until C lets go of them.
+_attachments: dict[int, _Attachment] = {}
+
+
+def _borrowed(handles: Any, count: int) -> list[Array]:
+    return [adopt(kiln_keep(handle, _NO_SCOPE)) for handle in handles[:count]] if handles else []
+
+
+def _answer(call: _RuleCall, rule: Any, given_count: int) -> int:
+    try:
+        inputs, outputs = _borrowed(call.inputs, call.input_count), _borrowed(call.outputs, call.output_count)
+        results = rule(
+            inputs, outputs, _borrowed(call.given, given_count), call.is_varied[: call.input_count]
+        )
+        for i, result in enumerate(results):
+            call.results[i] = None if result is None else kiln_keep(result._handle, _NO_SCOPE)
+    except BaseException as error:  # noqa: BLE001 - it is raised again on the other side of C
+        raised_by_rule.error = error
+        return _ERROR_VALUE
+    return 0
+
+
+_forward = _RuleFunction(lambda call, key: _answer(call[0], _attachments[key].forward, call[0].input_count))
+_reverse = _RuleFunction(lambda call, key: _answer(call[0], _attachments[key].reverse, call[0].output_count))
+_release = _ReleaseFunction(_attachments.__delitem__)
+
+
+class _Frame:
+    """A nest with its arrays taken out, so that keeping it keeps none of them."""
+
+    def __init__(self, tree: Any) -> None:
+        self._tree = with_leaves(tree, (Array if type(leaf) is Array else leaf for leaf in leaves_of(tree)))
+
+    def around(self, arrays: Sequence[Array | None], others: bool = True) -> Any:
+        """With the arrays put back. Unless `others`, the other leaves are None."""
+        rest = iter(arrays)
+        leaves = leaves_of(self._tree)
+        return with_leaves(
+            self._tree, (next(rest) if leaf is Array else leaf if others else None for leaf in leaves)
+        )
+
+    def derivatives_in(self, tree: Any, arrays: list[Array], role: str) -> list[Array | None]:
+        pairs = zip(matching_leaves(tree, self._tree, role), leaves_of(self._tree), strict=True)
+        return derivatives_of([leaf for leaf, own in pairs if own is Array], arrays, arrays, role)
+
+
+def _arrays_in(tree: Any) -> list[Array]:
+    return [leaf for leaf in leaves_of(tree) if type(leaf) is Array]
+
+
+def _is_differentiated(tree: Any) -> bool:
+    return any(kiln_is_differentiated(array._handle) for array in _arrays_in(tree))
+
+
+def _name_of(function: object) -> str:
+    return getattr(function, "__name__", "a function")
+
+
+def _run_as_constant(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    value = function(*_Frame(arguments).around([adopted(b"stop_gradient", x) for x in _arrays_in(arguments)]))
+    if _is_differentiated(value):
+        raise ValueError(
+            f"{_name_of(function)} depends on an array that is being differentiated, but is not an argument\n"
+            "Pass that array by position, with the others."
+        )
+    return value
+
+
+def _attach(name: str, rules: _Attachment, arguments: Any, value: Any, ignores_outputs: bool) -> Any:
+    inputs, values = _arrays_in(arguments), _arrays_in(value)
+    _attachments[id(rules)] = rules
+    modes = _forward if rules.forward else _RuleFunction(), _reverse if rules.reverse else _RuleFunction()
+    rule = _Rule(ctypes.sizeof(_Rule), name.encode(), *modes, id(rules), _release, ignores_outputs, True)
+    given = len(inputs), handles_of(inputs), len(values), handles_of(values)
+    return _Frame(value).around(
+        results_of(len(values), lambda into: kiln_attach_rule(byref(rule), *given, into))
+    )
+
+
+def custom_rule(
+    function: Callable[..., Any], *, forward: Rule | None = None, reverse: Rule | None = None
+) -> Callable[..., Any]:
+    """The function, with derivatives that come from these rules and not from its body.
+
+    forward(arguments, value, tangents) gives the value's tangent, and reverse(arguments, value, cotangent) a
+    tuple with a gradient for each positional argument. None is zero."""
+
+    @functools.wraps(function)
+    def with_rules(*arguments: Any) -> Any:
+        value = _run_as_constant(function, arguments)
+        if not _is_differentiated(arguments):
+            return value
+        takes, gives = _Frame(arguments), _Frame(value)
+
+        def flat(rule: Rule | None, given: _Frame, found: _Frame, role: str) -> _FlatRule | None:
+            def answer(inputs: list[Array], outputs: list[Array], changes: list[Array], _: object) -> Any:
+                assert rule
+                result = rule(
+                    takes.around(inputs), gives.around(outputs), given.around(changes, others=False)
+                )
+                return found.derivatives_in(result, inputs if found is takes else outputs, role)
+
+            return answer if rule else None
+
+        rules = _Attachment(
+            flat(forward, takes, gives, "the tangent"), flat(reverse, gives, takes, "the gradients")
+        )
+        return _attach(_name_of(function), rules, arguments, value, ignores_outputs=False)
+
+    return with_rules
+
+
+def _rules_of_running(function: Callable[..., Any], takes: _Frame) -> _Attachment:
+    def of_varied(inputs: list[Array], is_varied: list[bool]) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+        def run(*varied: Array | None) -> list[Array]:
+            merged = [x if watched is None else watched for x, watched in zip(inputs, varied, strict=True)]
+            return _arrays_in(function(*takes.around(merged)))
+
+        return run, tuple(x if varies else None for x, varies in zip(inputs, is_varied, strict=True))
+
+    def forward(inputs: list[Array], _: object, tangents: list[Array], is_varied: list[bool]) -> Any:
+        return jvp(*of_varied(inputs, is_varied), tangents)[1]
+
+    def reverse(inputs: list[Array], _: object, cotangents: list[Array], is_varied: list[bool]) -> Any:
+        run, varied = of_varied(inputs, is_varied)
+        gradients = vjp(run, *varied)[1](cotangents, keep=False)
+        # Pending, they would keep alive all that was computed again.
+        eval(*_arrays_in(gradients))
+        return gradients
+
+    return _Attachment(forward, reverse)
+
+
+def _copies_of(tree: Any) -> Any:
+    return _Frame(tree).around([adopted(b"copy", array) for array in _arrays_in(tree)])
+
+
+def checkpoint(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function, of which reverse mode keeps only the arguments.
+
+    It runs again for the rest, and must then give the same results: so pass it its random numbers."""
+
+    @functools.wraps(function)
+    def checkpointed(*arguments: Any, **keywords: Any) -> Any:
+        bound = functools.wraps(function)(lambda given, named: function(*given, **named))
+        if not _is_differentiated((arguments, keywords)):
+            return bound(*_copies_of((arguments, keywords)))
+        eval(*_arrays_in((arguments, keywords)))
+        value = _run_as_constant(bound, (arguments, keywords))
+        rules = _rules_of_running(bound, _Frame((arguments, keywords)))
+        value = _attach(_name_of(function), rules, (arguments, keywords), value, ignores_outputs=True)
+        eval(*_arrays_in(value))
+        return value
+
+    return checkpointed
+
+
+def iterate(step: Callable[[int, Any], Any], steps: int, state: Any) -> Any:
+    """The state after `state = step(index, state)` for each index, from a copy of it.
+
+    For each factor of 16 in the steps, reverse mode keeps at most 16 more states and takes every step once
+    more. The state must hold every array that is being differentiated."""
+    if steps < 0:
+        raise ValueError(f"iterate cannot take {steps} steps\nAsk for 0 or more.")
+
+    @functools.wraps(step)
+    def run(indices: range, state: Any) -> Any:
+        each = 1
+        if len(indices) > _MOST_PARTS and _is_differentiated(state):
+            levels = math.ceil(math.log2(len(indices)) / math.log2(_MOST_PARTS))
+            each = math.ceil(len(indices) / math.ceil(len(indices) ** (1 / levels)))
+        for start in range(0, len(indices), each):
+            part = indices[start : start + each]
+            state = step(part[0], state) if len(part) == 1 else checkpoint(run)(part, state)
+            eval(*_arrays_in(state))
+        return state
+
+    return run(range(steps), _copies_of(state))
