@@ -3,12 +3,15 @@
 #include "array/formulas.h"
 #include "grad/rules.h"
 #include "schedule/evaluate.h"
+#include "schedule/write.h"
 
 #include <math.h>
 #include <string.h>
 
 /* A cotangent of no more pending nodes than this, such as a broadcast, is cheaper to keep than to store. */
 enum { TRIVIAL_WEIGHT = 2 };
+/* A slice with at most this share of an array's elements is not worth a pass over them all. */
+enum { SMALL_SHARE = 16 };
 
 typedef struct {
     tape_value of;   /* Only an input has a maker. */
@@ -249,6 +252,25 @@ static kiln_status take_cotangents(tape_entry *entry, node **cotangents) {
     return KILN_OK;
 }
 
+/* For a small slice of a value whose cotangent is stored already, that cotangent. */
+static node **cotangent_around_slice(tape_entry *entry) {
+    if (entry->kind != &view_rules) return NULL;
+    const tape_value *whole = &entry->slots[0].of;
+    const layout *view = entry->settings;
+    node **sum = &output_slot(whole->maker, whole->output)->cotangent;
+    axis_map unused;
+    bool is_small = shape_size(&view->shape) > 0 && shape_size(&view->shape) <= whole->value->size / SMALL_SHARE;
+    return *sum && (*sum)->kind == NODE_STORED && is_small && !is_broadcast(view) &&
+                   map_onto_box(view, shape_of(*sum), &unused)
+               ? sum
+               : NULL;
+}
+
+static kiln_status add_in_place(node **sum, const layout *region, node *cotangent) {
+    node *total = add(node_view(*sum, region), cotangent);
+    return total ? write_region(sum, region, total) : last_status();
+}
+
 static kiln_status apply_reverse_rule(reverse_tape *tape, tape_entry *entry) {
     application applied;
     node *cotangents[MOST_OPERATION_NODES], *results[MOST_OPERATION_NODES];
@@ -267,6 +289,8 @@ static kiln_status apply_reverse_rule(reverse_tape *tape, tape_entry *entry) {
 
     if (entry->kind->is_write || entry->was_stored) TRY(settle_cotangents(tape));
     TRY(take_cotangents(entry, cotangents));
+    node **around = cotangent_around_slice(entry);
+    if (around) return add_in_place(around, entry->settings, cotangents[0]);
     TRY(entry->kind->reverse(&applied, cotangents, is_wanted, results));
     TRY(rule_status());
     for (int i = 0; i < entry->input_count; i++)

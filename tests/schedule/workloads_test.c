@@ -121,6 +121,37 @@ TEST(results_asked_for_together_share_a_kernel) {
     check_plan(explain_black_scholes("plan", "sm_90"), "black_scholes", 1, 4 * N, 4 * N);
 }
 
+static kiln_array *cross_entropy(kiln_array *const *inputs, void *labels) {
+    kiln_array *x = inputs[0], *y = labels;
+    return kiln_expr("s = x - max(x, axis=1, keepdims=True); -sum(y * (s - log(sum(exp(s), axis=1, keepdims=True))))", x, y);
+}
+
+static char *explain_gradient(const char *form, const char *target) {
+    KILN_SCOPE;
+    int64_t bytes = 0;
+    kiln_array *x = untouched(&KILN_SHAPE(R), KILN_F32, &bytes).as.array,
+               *y = untouched(&KILN_SHAPE(R), KILN_F32, &bytes).as.array, *gradient;
+    kiln_free(kiln_value_and_grad(cross_entropy, y, 1, &x, &gradient));
+    char *description = NULL;
+    return kiln_explain(1, &gradient, form, target, &description) == KILN_OK ? description : NULL;
+}
+
+static int count_in(const char *text, const char *word) {
+    int count = 0;
+    for (; (text = strstr(text, word)); text++) count++;
+    return count;
+}
+
+TEST(a_gradient_through_softmax_is_one_kernel_that_reads_each_operand_once) {
+    check_plan(explain_gradient("plan", "sm_90"), "the gradient", 1, 4 * N, 4 * N);
+    char *ptx = explain_gradient("ptx", "sm_90");
+    EXPECT(ptx);
+    int loads = count_in(ptx, "ld.global"), stores = count_in(ptx, "st.global");
+    if (getenv("SHOW")) puts(explain_gradient("plan", "sm_90")), puts(ptx);
+    free(ptx);
+    EXPECT_THAT(stores > 0 && loads == 2 * stores, "%d loads for %d stores", loads, stores);
+}
+
 /* Its size depends on its data, so this one has to run. */
 TEST_ON_EVERY_DEVICE(a_mask_takes_two_passes_and_stores_little_but_its_result) {
     KILN_SCOPE;
@@ -152,4 +183,5 @@ TEST_ON_EVERY_TIER(every_workload_assembles) {
     for (const workload *next = workloads; next < workloads + COUNT_OF(workloads); next++)
         check_assembles(explain_workload(next, "ptx", test_tier()->name, &bytes), next->formula);
     check_assembles(explain_black_scholes("ptx", test_tier()->name), "black_scholes");
+    check_assembles(explain_gradient("ptx", test_tier()->name), "the gradient");
 }
