@@ -14,6 +14,13 @@ node *tangent_of(const recorder *by, const node *value) {
     return tag ? keep_for_call(tag->tangent) : node_zeros(value);
 }
 
+/* An output can also be an equal view of a tangent, and would then hold itself. */
+static node *apart_from_outputs(node *tangent, const application *applied) {
+    for (int i = 0; i < applied->output_count; i++)
+        if (tangent == applied->outputs[i]) return node_copy(tangent);
+    return tangent;
+}
+
 static kiln_status push_forward(recorder *by, const application *applied, node_tag *const *tags) {
     if (!applied->kind->forward) return refuse_to_differentiate(applied->kind->name);
     node *given[MOST_OPERATION_NODES], *results[MOST_OPERATION_NODES];
@@ -27,7 +34,7 @@ static kiln_status push_forward(recorder *by, const application *applied, node_t
     TRY(rule_status());
     for (int i = 0; i < applied->output_count; i++)
         if (results[i] && is_kind(applied->outputs[i]->dtype, KINDS_FLOATING))
-            TRY(give_tangent(by, applied->outputs[i], results[i]));
+            TRY(give_tangent(by, applied->outputs[i], apart_from_outputs(results[i], applied)));
     return KILN_OK;
 }
 

@@ -259,7 +259,8 @@ static node **cotangent_around_slice(tape_entry *entry) {
     const layout *view = entry->settings;
     node **sum = &output_slot(whole->maker, whole->output)->cotangent;
     axis_map unused;
-    bool is_small = shape_size(&view->shape) > 0 && shape_size(&view->shape) <= whole->value->size / SMALL_SHARE;
+    bool is_small =
+        shape_size(&view->shape) > 0 && shape_size(&view->shape) <= whole->value->size / SMALL_SHARE;
     return *sum && (*sum)->kind == NODE_STORED && is_small && !is_broadcast(view) &&
                    map_onto_box(view, shape_of(*sum), &unused)
                ? sum

@@ -123,7 +123,9 @@ TEST(results_asked_for_together_share_a_kernel) {
 
 static kiln_array *cross_entropy(kiln_array *const *inputs, void *labels) {
     kiln_array *x = inputs[0], *y = labels;
-    return kiln_expr("s = x - max(x, axis=1, keepdims=True); -sum(y * (s - log(sum(exp(s), axis=1, keepdims=True))))", x, y);
+    return kiln_expr(
+        "s = x - max(x, axis=1, keepdims=True); -sum(y * (s - log(sum(exp(s), axis=1, keepdims=True))))", x,
+        y);
 }
 
 static char *explain_gradient(const char *form, const char *target) {
@@ -147,7 +149,6 @@ TEST(a_gradient_through_softmax_is_one_kernel_that_reads_each_operand_once) {
     char *ptx = explain_gradient("ptx", "sm_90");
     EXPECT(ptx);
     int loads = count_in(ptx, "ld.global"), stores = count_in(ptx, "st.global");
-    if (getenv("SHOW")) puts(explain_gradient("plan", "sm_90")), puts(ptx);
     free(ptx);
     EXPECT_THAT(stores > 0 && loads == 2 * stores, "%d loads for %d stores", loads, stores);
 }
