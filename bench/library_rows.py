@@ -50,10 +50,30 @@ def squares(extent: int) -> Shapes:
     return ((extent, extent),) * 2
 
 
+def convolution(name: str, **more: Any) -> LibraryRow:
+    return LibraryRow(
+        name,
+        ((64, 64, 56, 56), (64, 64, 3, 3)),
+        (),
+        lambda xp, x, w: xp.nn.conv(x, w, padding=1),
+        None,
+        lambda torch, x, w: torch.nn.functional.conv2d(x, w, padding=1),
+        **more,
+    )
+
+
+def contraction(module: Any, a: Any, b: Any) -> Any:
+    return module.einsum("aebf,dfce->abcd", a, b)
+
+
 ROWS = [
     product("matmul f32", squares(8192), squares(2048), cpu_target=0.9),
     product("matmul f16", squares(8192), (), dtype="float16", tolerance=2e-3),
     product("matmul f32, own kernel", squares(4096), (), gpu_target=0.6, own_kernels=True),
     product("matmul f32, batched", ((512, 256, 256),) * 2, ((64, 128, 128),) * 2, cpu_target=0.9),
+    convolution("convolution 3 x 3, f32"),
+    convolution("convolution 3 x 3, f16", dtype="float16", tolerance=2e-3, gpu_target=0),
+    convolution("convolution 3 x 3, f32, own kernel", gpu_target=0, own_kernels=True),
+    LibraryRow("einsum", ((64,) * 4,) * 2, ((32,) * 4,) * 2, contraction, None, contraction, gpu_target=0),
     product("matrix times vector", ((16384, 16384), (16384,)), ((4096, 4096), (4096,)), cpu_target=0.9),
 ]

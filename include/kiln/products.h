@@ -25,4 +25,18 @@ KILN_API kiln_array *kiln_dot(kiln_array *x1, kiln_array *x2);
 /* Flattens both operands first. */
 KILN_API kiln_array *kiln_outer(kiln_array *x1, kiln_array *x2);
 
+/* NumPy's einsum, of 1 to 64 operands: kiln_einsum("ij,jk->ik", a, b). They are multiplied in pairs, in an
+ * order that is chosen to cost little. The result is never a view. */
+KILN_API kiln_array *kiln_einsum_n(const char *subscripts, size_t count, kiln_array *const *operands);
+#ifdef __cplusplus
+extern "C++" template <class... T> kiln_array *kiln_einsum(const char *subscripts, T... operands) {
+    kiln_array *const all[] = {operands...};
+    return kiln_einsum_n(subscripts, sizeof...(T), all);
+}
+#else
+#define kiln_einsum(subscripts, ...)                                                        \
+    kiln_einsum_n(subscripts, sizeof((kiln_array *[]){__VA_ARGS__}) / sizeof(kiln_array *), \
+                  (kiln_array *[]){__VA_ARGS__})
+#endif
+
 #endif

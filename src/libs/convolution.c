@@ -170,15 +170,10 @@ bool plan_convolution(stream *on, convolution_call *planned) {
         *planned = kept->planned;
         return kept->is_possible;
     }
-    error_checkpoint before;
-    set_error_checkpoint(&before);
-    kiln_status status = consult_library(on, choose_algorithm, planned);
+    kiln_status status = consult_optional_library(on, choose_algorithm, planned);
     if (status == KILN_OK)
         log_message(KILN_LOG_DEBUG, "%s takes algorithm %d, with %zu bytes of work space",
                     computation_of(&planned->problem).name, planned->algorithm, planned->workspace_bytes);
-    else
-        log_message(KILN_LOG_INFO, "a convolution runs on Kiln's own kernels: %s", kiln_last_error()->cause);
-    return_to_error_checkpoint(&before);
     if (status != KILN_ERROR_MEMORY)
         *kept = (remembered_plan){stream_device(on), status == KILN_OK, *planned};
     return status == KILN_OK;

@@ -10,6 +10,7 @@
 node *matrix_product(node *x, node *y);
 kiln_status shape_of_product(const node *x, const node *y, kiln_shape *shape);
 node *transposed_matrices(node *x);
+node *conjugate_factor(node *x);
 
 /* The sum along `axes` of the broadcast product, with that same arithmetic, as a reduction that fuses. */
 node *sum_of_products(node *x, node *y, axis_set axes);

@@ -61,10 +61,11 @@ static node *with_axis_moved(node *x, int from, int to) {
 
 node *transposed_matrices(node *x) { return x ? with_axis_moved(x, rank_of(x) - 1, rank_of(x) - 2) : NULL; }
 
-static node *conjugate_transpose(node *x) {
-    if (part_count(x->dtype) == 2) x = node_pair(node_part(x, 0), node_unary(IR_NEGATE, node_part(x, 1)));
-    return transposed_matrices(x);
+node *conjugate_factor(node *x) {
+    return part_count(x->dtype) == 2 ? node_pair(node_part(x, 0), node_unary(IR_NEGATE, node_part(x, 1))) : x;
 }
+
+static node *conjugate_transpose(node *x) { return transposed_matrices(conjugate_factor(x)); }
 
 /* x @ y, summed over the axes along which an operand of this shape was broadcast. */
 static node *product_summed_to(node *x, node *y, const kiln_shape *shape) {

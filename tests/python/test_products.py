@@ -104,6 +104,16 @@ def test_narrow_floats_are_summed_in_32_bits(xp, n, dtype):
     assert_same(xp.asarray(x) @ xp.asarray(np.ones((8192, n), dtype)), np.full((n, n), 8.0))
 
 
+def test_rows_may_lie_further_apart_than_32_bits_can_count(xp):
+    if xp.current_device() in ("cpu", "sim"):
+        pytest.skip("it takes 8 GiB")
+    whole = xp.zeros((2, 2**31 + 64), dtype=xp.float16)
+    xp.eval(whole)
+    a, b = small_integers((2, 1024), "float16"), small_integers((1024, 2048), "float16")
+    whole[:, :1024] = xp.asarray(a)
+    assert_same(whole[:, :1024] @ xp.asarray(b), a.astype("float32") @ b.astype("float32"))
+
+
 def test_f32_factors_keep_all_their_bits_unless_tf32_is_allowed(xp, n):
     host = np.full((2 * n, 2 * n), 1 + 2**-20, "float32")
     x, identity = stored(xp, host, np.eye(2 * n, dtype="float32"))

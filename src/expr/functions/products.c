@@ -41,6 +41,16 @@ static kiln_arg tensordot(function_call *call) {
     return kiln_array_arg(kiln_tensordot(x1, x2, paired[0], paired[1]));
 }
 
+static kiln_arg einsum(function_call *call) {
+    const char *subscripts = text_at(call, 0);
+    /* A lone list is an operand here, and not the list of them. */
+    const kiln_arg given = call->args[1];
+    call->args[1] = tuple_value(&given, 1);
+    size_t count;
+    kiln_array **operands = arrays_at(call, 1, &count);
+    return kiln_array_arg(kiln_einsum_n(subscripts, count, operands));
+}
+
 static kiln_arg matmul_into(function_call *call) {
     kiln_array *out = array_at(call, 0), *x1 = array_at(call, 1), *x2 = array_at(call, 2);
     require(call, kiln_matmul_into(out, x1, x2, call->args[3], call->args[4]));
@@ -53,6 +63,10 @@ static const function_row rows[] = {
     {{"dot", "", "x1, x2, /", "The sum of products over the last axis of x1 and the second to last of x2."},
      of_two,
      {.of_two_arrays = kiln_dot}},
+    {{"einsum", "", "subscripts, /, *operands, optimize=True",
+      "Sums of products over labelled axes, as in 'ij,jk->ik'. The order is always optimised."},
+     einsum,
+     {0}},
     {{"matmul", "", "x1, x2, /", "The matrix product, x1 @ x2."}, of_two, {.of_two_arrays = kiln_matmul}},
     {{"matmul_into", "", "out, x1, x2, /, *, alpha=1, beta=0", "Sets out to alpha * (x1 @ x2) + beta * out."},
      matmul_into,

@@ -91,3 +91,16 @@ case(
     **operands((2, 40, 3), (40, 1), (0, 3), (0, 3)),
 )
 case("vecdot", c="kiln_vecdot(x1, x2, -1)", x1=np.ones(3), x2=np.ones(1), raises=ValueError)
+
+
+def einsum(subscripts, **more):
+    names = [name for name in more if name not in ("scale", "raises")]
+    arguments = ", ".join([f'"{subscripts}"', *names])
+    case("einsum", f"einsum({arguments})", f"kiln_einsum({arguments})", **more)
+
+
+einsum("bij,kjb->kbi", **every_type((2, 3, 4), (5, 4, 2)))
+einsum("...ii", x=each(ALL, (2, 3, 3), -3, 3), scale=20)
+einsum("i...j,...j", **operands((2, 3, 4), (5, 1, 4), (2, 1), (3,), (0, 3), (3,), (2, 0), (0,)))
+einsum("ij,jk,lk->il", **operands((2, 3), (3, 4)), x3=strided(sample(shape=(5, 4), low=-1, high=1)))
+einsum("ij,jk", **operands((2, 3), (4, 2), (3,), (3, 3)), raises=ValueError)
