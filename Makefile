@@ -4,6 +4,8 @@
 #   make run        the worked example, on the best device
 #   make test       every test, on every device; it first installs what the tests need
 #   make test-gpu   every test, on a GPU, with no network
+#   make test-amd   every test, on an AMD GPU, with a report to send
+#   make test-hip-on-nvidia   every test, through the hip back end and a stand-in for ROCm
 #   make lint       formatting, clang-tidy, ruff and mypy
 #   make bench      the benchmarks, with no network; BENCH passes options, such as BENCH=--help
 
@@ -22,7 +24,7 @@ compile = cmake -S . -B $(BUILD) $(1) $(CMAKE_FLAGS) >/dev/null && cmake --build
 
 # The targets share a build folder, and CMake runs its own jobs.
 .NOTPARALLEL:
-.PHONY: all run test test-c test-python test-gpu lint bench clean
+.PHONY: all run test test-c test-python test-gpu test-amd test-hip-on-nvidia lint bench clean
 
 all:
 	$(call compile,,kiln kiln_static kiln_command)
@@ -46,6 +48,13 @@ test-python: all
 test-gpu: all
 	$(BUILD)/kiln eval 'arange(3) + 1' --device $(GPU) >/dev/null
 	KILN_TEST_DEVICES=$(GPU) $(MAKE) test-c test-python
+
+test-amd: all
+	tools/test-amd $(BUILD)
+
+test-hip-on-nvidia:
+	$(call compile,-DKILN_BUILD_TESTS=ON,hip_stand_in)
+	KILN_ROCM_HOME=$(BUILD_PATH)/tests/hip_stand_in KILN_DEVICE=hip:0 $(MAKE) test-gpu
 
 lint:
 	tools/lint

@@ -43,8 +43,8 @@ static exit_status check_request(const request *asked) {
     const char *form = asked->form;
     if (!asked->expression) return report_misuse(&eval_command, "there is no expression to evaluate");
     if (form && strcmp(form, "plan") != 0 && strcmp(form, "ir") != 0 && strcmp(form, "ptx") != 0 &&
-        strcmp(form, "c") != 0)
-        return report_misuse(&eval_command, "--emit takes plan, ir, ptx or c, not '%s'", form);
+        strcmp(form, "hip") != 0 && strcmp(form, "c") != 0)
+        return report_misuse(&eval_command, "--emit takes plan, ir, ptx, hip or c, not '%s'", form);
     if (asked->target && !form)
         return report_misuse(&eval_command,
                              "--target goes with --emit. To choose where it runs, use --device.");
@@ -156,9 +156,9 @@ const subcommand eval_command = {
     "Evaluates an expression in NumPy's syntax: kiln eval 'b * sin(a)' a=in.npy b=2.5 -o out.npy",
     "\n"
     "  -o, --output FILE    save the result as .npy instead of printing it\n"
-    "  --device D           run on cuda:0, cpu or sim, instead of the best device\n"
+    "  --device D           run on cuda:0, hip:0, cpu or sim, instead of the best device\n"
     "  --stats              count kernels, copies and memory, on standard error\n"
-    "  --emit FORM          show the kernels instead of running them: plan, ir, ptx or c\n"
-    "  --target T           with --emit, for a GPU that need not be present, such as sm_90\n"
+    "  --emit FORM          show the kernels instead of running them: plan, ir, ptx, hip or c\n"
+    "  --target T           with --emit, for a GPU that need not be present, such as sm_90 or gfx1030\n"
     "\nA FILE of - is standard input or output.\n",
     run};

@@ -60,8 +60,8 @@ extern "C++" template <class... T> KILN_CHECKED kiln_status kiln_eval(T... array
 #endif
 
 /* Describes the kernels that evaluating the arrays would run, without running them. `form` is "plan", "ir"
- * or "ptx". `target`, such as "sm_90", need not be present; NULL means the arrays' device. The caller
- * frees `*description` with free(). */
+ * "ptx", "hip" or "c". `target`, such as "sm_90", need not be present; NULL means the arrays' device. The
+ * caller frees `*description` with free(). */
 KILN_API kiln_status kiln_explain(size_t count, kiln_array *const *arrays, const char *form,
                                   const char *target, char **description) KILN_CHECKED;
 

@@ -1,4 +1,4 @@
-/* Devices, and counters of the work done on them. A device is named "cuda:0", "cpu" or "sim". */
+/* Devices, and counters of the work done on them. A device is named "cuda:0", "hip:0", "cpu" or "sim". */
 #ifndef KILN_DEVICES_H
 #define KILN_DEVICES_H
 

@@ -1,4 +1,4 @@
-/* Existing CUDA code as a module, whose kernels kiln_launch starts on an NVIDIA GPU.
+/* Existing CUDA code as a module, whose kernels kiln_launch starts on an NVIDIA GPU; or HIP code, on AMD's.
  *
  * `declarations` has a C prototype for each kernel that is launched. As for Kiln's own kernels, they say
  * which arrays are written, and arrays declared with extents have their shapes checked and supply those
@@ -15,13 +15,15 @@
 
 #include "kernels.h"
 
-/* An image is PTX, a cubin or a fat binary. It is copied. */
+/* An image is PTX, a cubin or a fat binary; for an AMD GPU, a code object or a bundle of them. It is copied.
+ */
 KILN_API kiln_status kiln_module_from_image(const void *image, size_t bytes, const char *declarations,
                                             kiln_module **module) KILN_CHECKED;
 KILN_API kiln_status kiln_module_from_image_file(const char *path, const char *declarations,
                                                  kiln_module **module) KILN_CHECKED;
 
-/* Compiles CUDA C with NVRTC, for the current device's card. `flags` is NULL, or ends with NULL. */
+/* Compiles CUDA C with NVRTC, or on an AMD GPU with hiprtc, for the current device's card. `flags` is NULL,
+ * or ends with NULL. */
 KILN_API kiln_status kiln_module_from_cuda(const char *source, const char *const *flags,
                                            const char *declarations, kiln_module **module) KILN_CHECKED;
 

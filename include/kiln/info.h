@@ -14,8 +14,7 @@ typedef struct {
     const char *module_release; /* Of the kernel module. */
     const char *version;        /* Of the interface that it provides: "13.0". */
     const char *problem;        /* Why it cannot be used. */
-    const char
-        *gfx_override; /* For "hip": the variables that make one chip pass for another, and who set them. */
+    const char *gfx_override;   /* For "hip": each HSA_OVERRIDE_GFX_VERSION in force, and who set it. */
 } kiln_driver_info;
 
 typedef struct {
@@ -25,7 +24,7 @@ typedef struct {
 typedef struct {
     const char *name;       /* As kiln_set_device takes it. */
     const char *model;      /* "NVIDIA H100 80GB HBM3" */
-    const char *capability; /* "9.0", or "gfx1030" */
+    const char *capability; /* "9.0", "gfx1030", or with an override "gfx1031 as gfx1030" */
     const char *problem;    /* Why it cannot be described. */
     int64_t memory_bytes;
     /* The rest come from the vendor's management library, and cover every process. */

@@ -17,7 +17,7 @@ from ._errors import DeviceError, check, last_error
 from ._library import MAX_RANK, Shape, declare, kiln_to_host
 
 DLPACK_VERSION = (1, 0)
-_CPU, _CUDA, _CUDA_MANAGED = 1, 2, 13
+_CPU, _CUDA, _ROCM, _CUDA_MANAGED = 1, 2, 10, 13
 _NO_STREAM, _DEFAULT_STREAM = -1, 1
 _Release = ctypes.CFUNCTYPE(None, c_void_p)
 
@@ -106,6 +106,12 @@ def dlpack_device(x: _array.Array, /) -> tuple[int, int]:
 def _check_stream(stream: object, device_type: int) -> None:
     if stream is None or stream == _NO_STREAM:
         return
+    if device_type == _ROCM:
+        if isinstance(stream, int) and (stream == 0 or 2 < stream < 2**64):
+            return
+        raise ValueError(
+            f"__dlpack__: {stream!r} is not a ROCm stream\nPass its handle, 0 for the default stream or -1 for none."
+        )
     if device_type != _CUDA:
         raise ValueError(f"__dlpack__: stream is {stream!r}, but this device has no streams\nPass None.")
     if not isinstance(stream, int) or not 0 < stream < 2**64:
@@ -175,7 +181,7 @@ def from_dlpack(
     Each call that reads it does so at once. Promise `is_not_written_outside` to have reads fused as usual.
     """
     kind, _ = x.__dlpack_device__()
-    stream = _DEFAULT_STREAM if kind in (_CUDA, _CUDA_MANAGED) else None
+    stream = {_CUDA: _DEFAULT_STREAM, _CUDA_MANAGED: _DEFAULT_STREAM, _ROCM: 0}.get(kind)
     if device == "cpu" and kind != _CPU and stream is None and copy is not False:
         capsule = _ask_for_capsule(x, None, dl_device=(_CPU, 0))
     else:

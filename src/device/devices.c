@@ -26,6 +26,14 @@ kiln_status abilities_of_target(const char *name, device_abilities *abilities) {
     *abilities = host_abilities(name, target.subgroup_width);
     abilities->target = target;
     if (target.language == TARGET_INTERPRETER || target.language == TARGET_C) return KILN_OK;
+    if (target.language == TARGET_HIP) {
+        /* An MI300X, or an RX 7900 XTX. */
+        bool is_for_servers = target.subgroup_width == 64;
+        abilities->processor_count = is_for_servers ? 304 : 48;
+        abilities->memory_bytes = (size_t)(is_for_servers ? 192 : 24) << 30;
+        abilities->shared_bytes = 64 << 10;
+        return KILN_OK;
+    }
     /* The largest card of each tier, with the shared memory that every card of it has. */
     abilities->processor_count = target.tier >= 90   ? 132
                                  : target.tier >= 80 ? 108

@@ -16,4 +16,11 @@ typedef struct {
 
 typedef ARENA_LIST(finding) finding_list;
 
+static inline bool conclude(finding *found, const char *cause, const char *evidence, const char *remedy) {
+    found->cause = cause;
+    found->evidence = evidence;
+    found->remedy = remedy;
+    return true;
+}
+
 #endif

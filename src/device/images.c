@@ -5,8 +5,9 @@
 static kiln_status check_support(const device *owner) {
     if (owner->driver->images) return check_not_forked(owner);
     return fail(
-        KILN_ERROR_DEVICE, cause("CUDA code needs an NVIDIA GPU, and the device is %s", owner->name),
-        "Choose cuda:0 with kiln_set_device, or write the kernel in plain C, which runs on any device.");
+        KILN_ERROR_DEVICE,
+        cause("CUDA code needs an NVIDIA GPU and HIP code an AMD one, and the device is %s", owner->name),
+        "Choose cuda:0 or hip:0 with kiln_set_device, or write the kernel in plain C, which runs on any device.");
 }
 
 kiln_status compile_image(device *owner, const char *source, const char *const *flags, text *image) {

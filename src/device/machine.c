@@ -137,6 +137,14 @@ const char *describe_node(arena *memory, const device_node *node) {
                         node->group_id, node->error, node->error ? strerror(node->error) : "it opens");
 }
 
+const char *advise_joining_group(arena *memory, const device_node *node) {
+    if ((node->mode & 060) != 060 || node->group_id == 0) return NULL;
+    return arena_format(
+        memory,
+        "Run sudo usermod -aG %s \"$USER\" and log in again. For a container: docker run --group-add %u",
+        node->group, node->group_id);
+}
+
 static bool read_description(arena *memory, device_node *node) {
     const char *saved = read_system_file(memory, node->path);
     if (!*word_after(memory, saved, "errno ")) return false;

@@ -13,7 +13,8 @@
 /* A tree with this file was saved by `kiln doctor --capture`. */
 #define CAPTURED_REPORT "/report.json"
 
-enum { PCI_VENDOR_NVIDIA = 0x10de, PCI_CLASS_DISPLAY = 0x03, PCI_CLASS_OTHER_BRIDGE = 0x0680 };
+enum { PCI_VENDOR_NVIDIA = 0x10de, PCI_VENDOR_AMD = 0x1002 };
+enum { PCI_CLASS_DISPLAY = 0x03, PCI_CLASS_ACCELERATOR = 0x12, PCI_CLASS_OTHER_BRIDGE = 0x0680 };
 
 typedef struct {
     const char *folder; /* Ends with its address. */
@@ -50,5 +51,7 @@ const char *container_runtime(arena *memory);
  * a node's place may hold what `describe_node` gave instead. */
 device_nodes probe_nodes(arena *memory, const char *pattern);
 const char *describe_node(arena *memory, const device_node *node);
+/* How to join the node's group, or NULL if that would not open it. */
+const char *advise_joining_group(arena *memory, const device_node *node);
 
 #endif

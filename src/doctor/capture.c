@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "device/cuda/diagnosis.h"
+#include "device/hip/diagnosis.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -106,9 +107,23 @@ static const char *gpu_modules(examination *exam, const char *path) {
     const char *kept = "";
     for (int i = 0; i < lines.count; i++) {
         const char *line = lines.items[i];
-        if (starts_with(line, "nvidia") || starts_with(line, "nouveau") || starts_with(line, "vfio"))
+        if (starts_with(line, "nvidia") || starts_with(line, "nouveau") || starts_with(line, "vfio") ||
+            starts_with(line, "amdgpu"))
             kept = SAY("%s%.*s 0 0 - Live 0x0\n", kept, (int)strcspn(line, " "), line);
     }
+    return kept;
+}
+
+/* The rest includes a serial number. */
+static const char *chip_properties(examination *exam, const char *path) {
+    static const char *const wanted[] = {"cpu_cores_count ", "simd_count ",  "gfx_target_version ",
+                                         "device_id ",       "location_id ", "domain ",
+                                         "drm_render_minor "};
+    string_list lines = split_string(exam->memory, all_of(exam, path), "\n");
+    const char *kept = lines.count ? "" : NULL;
+    for (int i = 0; i < lines.count; i++)
+        for (size_t j = 0; j < COUNT_OF(wanted); j++)
+            if (starts_with(lines.items[i], wanted[j])) kept = SAY("%s%s\n", kept, lines.items[i]);
     return kept;
 }
 
@@ -124,6 +139,7 @@ static kiln_status save_files(const capture *c) {
         excerpt *part;
     } files[] = {{"/proc/driver/nvidia/version", module_release},
                  {"/sys/module/nvidia/version", all_of},
+                 {KFD_NODES "/*/properties", chip_properties},
                  {"/proc/modules", gpu_modules},
                  {SUSPEND_COUNT, all_of},
                  {FIRST_PROCESS_GROUPS, runtime_name},
@@ -144,7 +160,7 @@ static kiln_status save_hardware(const capture *c) {
     gather_machine_facts(exam->memory, &machine);
     for (int i = 0; i < machine.pci.count; i++) {
         const pci_device *slot = &machine.pci.items[i];
-        if (slot->vendor != PCI_VENDOR_NVIDIA) continue;
+        if (slot->vendor != PCI_VENDOR_NVIDIA && slot->vendor != PCI_VENDOR_AMD) continue;
         TRY(save(c, SAY("%s/vendor", slot->folder), SAY("0x%04lx\n", slot->vendor)));
         TRY(save(c, SAY("%s/class", slot->folder), SAY("0x%06lx\n", slot->class)));
         TRY(save(c, SAY("%s/device", slot->folder), all_of(exam, SAY("%s/device", slot->folder))));
@@ -160,6 +176,9 @@ static kiln_status save_nodes(examination *exam, const char *folder) {
     capture c = {exam, folder, {0}};
     list_secrets(&c);
     device_nodes nodes = probe_nodes(exam->memory, NVIDIA_NODES);
+    hip_evidence amd;
+    gather_hip_evidence(exam->memory, &amd);
+    for (int i = 0; i < amd.nodes.count; i++) ARENA_PUSH(exam->memory, &nodes, amd.nodes.items[i]);
     for (int i = 0; i < nodes.count; i++) {
         device_node *node = &nodes.items[i];
         node->group = node->group_id ? without_names(&c, node->group) : "0";

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ASKING_NVML "being asked about the cards"
+#define ASKING_ABOUT_CARDS "being asked about the cards"
 
 /* A cached kernel would hide a driver that cannot compile, and the doctor is to leave nothing behind. */
 static void switch_caches_off(void) {
@@ -34,16 +34,24 @@ static kiln_status run_kernel(examination *exam, const char *name) {
 }
 
 typedef struct {
+    const char *device, *own_tool, *fault_words;
+    examination_step *explain_mishap;
+} vendor;
+
+static const vendor nvidia = {"cuda", "nvidia-smi", "-e xid -e nvrm", explain_nvidia_mishap};
+static const vendor amd = {"hip", "rocminfo", "-e amdgpu -e kfd", explain_amd_mishap};
+
+typedef struct {
     examination_step *run;
     const char *subject;
     const char *action; /* Completes "while ...". */
     severity of_mishap;
-    bool is_in_driver;
+    const vendor *of_driver; /* NULL if no driver has a part in it. */
 } step;
 
 static finding describe_mishap(examination *exam, const step *taken, const mishap *met) {
     const char *evidence = SAY("the process %s", met->description);
-    if (!taken->is_in_driver)
+    if (!taken->of_driver)
         return (finding){
             met->is_hang ? "no-answer" : "internal-error", taken->of_mishap,
             SAY("Kiln %s while %s", met->is_hang ? "was held up" : "crashed", taken->action), evidence,
@@ -54,13 +62,15 @@ static finding describe_mishap(examination *exam, const step *taken, const misha
     if (met->is_hang)
         return (finding){
             "no-answer", taken->of_mishap, SAY("the driver hung while %s", taken->action), evidence,
-            "Look for the GPU's faults with sudo dmesg | grep -i -e xid -e nvrm, and reboot if there "
-            "are any. To wait longer: kiln doctor --timeout 120"};
+            SAY("Look for the GPU's faults with sudo dmesg | grep -i %s, and reboot if there are any. To wait "
+                "longer: kiln doctor --timeout 120",
+                taken->of_driver->fault_words)};
     return (finding){
         "driver-crashed", taken->of_mishap, SAY("likely the driver crashed while %s", taken->action),
         evidence,
-        "If nvidia-smi fails too, install the driver again. If not, please report this, with what "
-        "this saves: kiln doctor --capture kiln-report"};
+        SAY("If %s fails too, install the driver again. If not, please report this, with what this saves: "
+            "kiln doctor --capture kiln-report",
+            taken->of_driver->own_tool)};
 }
 
 /* A driver that crashes gives no code, but the machine's files may still show why. */
@@ -69,20 +79,22 @@ static kiln_status take_step(examination *exam, step taken) {
     TRY(run_isolated(exam, taken.run, taken.subject, &met));
     if (!met.description) return KILN_OK;
     if (taken.subject) add_fact(exam, &exam->trials, taken.subject, met.is_hang ? "HUNG" : "CRASHED");
-    if (taken.is_in_driver && taken.of_mishap == SEVERITY_ERROR)
-        TRY(run_isolated(exam, explain_mishap, met.description, &again));
+    if (taken.of_driver && taken.of_mishap == SEVERITY_ERROR)
+        TRY(run_isolated(exam, taken.of_driver->explain_mishap, met.description, &again));
     add_finding(exam, describe_mishap(exam, &taken, &met));
     return KILN_OK;
 }
 
 static kiln_status try_named_device(examination *exam, const char *name) {
     return take_step(exam, (step){run_kernel, name, SAY("running a kernel on %s", name), SEVERITY_ERROR,
-                                  starts_with(name, "cuda")});
+                                  starts_with(name, nvidia.device) ? &nvidia
+                                  : starts_with(name, amd.device)  ? &amd
+                                                                   : NULL});
 }
 
 static bool was_tried(const examination *exam, const char *name) {
     for (int i = 0; i < exam->devices.count; i++)
-        if (!strcmp(exam->devices.items[i], name) || !strcmp(exam->devices.items[i], SAY("%s:0", name)))
+        if (!strcmp(exam->devices.items[i], name) || starts_with(exam->devices.items[i], SAY("%s:", name)))
             return true;
     return false;
 }
@@ -117,14 +129,17 @@ static void order_findings(examination *exam) {
 }
 
 kiln_status examine_machine(examination *exam) {
-    TRY(take_step(exam, (step){survey_nvidia, NULL, ASKING_NVML, SEVERITY_WARNING, true}));
-    TRY(take_step(exam, (step){start_nvidia, "driver", "starting", SEVERITY_ERROR, true}));
+    TRY(take_step(exam, (step){survey_nvidia, NULL, ASKING_ABOUT_CARDS, SEVERITY_WARNING, &nvidia}));
+    TRY(take_step(exam, (step){start_nvidia, "driver", "starting", SEVERITY_ERROR, &nvidia}));
     bool has_started = exam->devices.count > 0;
+    TRY(take_step(exam, (step){survey_amd, NULL, ASKING_ABOUT_CARDS, SEVERITY_WARNING, &amd}));
+    TRY(take_step(exam, (step){start_amd, "HIP", "starting", SEVERITY_ERROR, &amd}));
     TRY(try_devices(exam));
-    if (has_started) TRY(take_step(exam, (step){review_nvidia, NULL, ASKING_NVML, SEVERITY_WARNING, true}));
-    TRY(take_step(exam, (step){check_cache, "cache", "writing to the cache", SEVERITY_WARNING, false}));
+    if (has_started)
+        TRY(take_step(exam, (step){review_nvidia, NULL, ASKING_ABOUT_CARDS, SEVERITY_WARNING, &nvidia}));
+    TRY(take_step(exam, (step){check_cache, "cache", "writing to the cache", SEVERITY_WARNING, NULL}));
     TRY(take_step(
-        exam, (step){check_host_compiler, "C compiler", "trying the C compiler", SEVERITY_WARNING, false}));
+        exam, (step){check_host_compiler, "C compiler", "trying the C compiler", SEVERITY_WARNING, NULL}));
     order_findings(exam);
     return KILN_OK;
 }

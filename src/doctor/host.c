@@ -88,6 +88,7 @@ typedef struct {
 /* A bad copy that a variable or a setting points to is one that other programs meet too. One that only Kiln's
  * own search turned up is no worse than none. */
 static severity severity_of(const component_search *search) {
+    if (!strcmp(search->id, "gfx-unsupported")) return SEVERITY_WARNING;
     for (int i = 0; i < search->candidates.count; i++) {
         const component_candidate *each = &search->candidates.items[i];
         if (each->id && setting(each->file.origin)) return SEVERITY_WARNING;
@@ -104,16 +105,19 @@ static void add_to_group(examination *exam, library_group *group, const char *na
              is_plainly_absent ? SAY("Kiln looked in %s", join(exam, &search->places, ", ")) : search->cause);
 }
 
-void check_optional_libraries(examination *exam, const machine_fit *fit, bool has_cuda) {
+void check_optional_libraries(examination *exam, const machine_fit *fit, unsigned families) {
     library_group groups[] = {
         {"wrong-elf-class", SEVERITY_WARNING, .state = "built for another kind of program"},
         {"library-mismatch", SEVERITY_WARNING, .state = "unfit for this machine"},
+        {"gfx-unsupported", SEVERITY_WARNING, .state = "without code for this GPU's chip"},
         {"library-missing", SEVERITY_NOTE, .state = "absent"},
         {"wrong-elf-class", SEVERITY_NOTE, .state = "built for another kind of program"},
         {"library-mismatch", SEVERITY_NOTE, .state = "unfit for this machine"}};
     for (component each = 0; each < COMPONENT_COUNT; each++) {
-        component_family family = component_rows[each].family;
-        if (family == FAMILY_ROCM || (family != FAMILY_HOST && !has_cuda)) continue;
+        /* The back end reports on its own two, and before ROCm 5.3 the second is part of the first. */
+        if (!(families >> component_rows[each].family & 1) || each == COMPONENT_HIP ||
+            each == COMPONENT_HIPRTC)
+            continue;
         component_search search;
         search_for_component(exam->memory, each, fit, &search);
         for (size_t i = 0; i < COUNT_OF(groups) && !search.chosen; i++)

@@ -12,7 +12,9 @@
 #include "device/cuda/failure.h"
 #include "device/cuda/nvml.h"
 #include "device/device.h"
+#include "device/hip/runtime.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -127,6 +129,45 @@ static void add_cuda(arena *memory, snapshot *made) {
     }
 }
 
+/* ---- AMD's GPUs, whose gauges are files ---- */
+
+static int64_t read_gauge(arena *memory, const amd_gpu *of, const char *pattern, int64_t unit) {
+    string_list paths = list_system_files(
+        memory, arena_format(memory, "/sys/bus/pci/devices/%s/%s", of->pci_address, pattern));
+    const char *content = paths.count ? read_system_file(memory, paths.items[0]) : NULL;
+    return content && *content ? strtoll(content, NULL, 10) / unit : -1;
+}
+
+static void describe_amd_gpu(arena *memory, const hip_card *card, kiln_device_info *gpu) {
+    const amd_gpu *known = card->known;
+    bool is_overridden = known && *known->chip && strcmp(known->chip, card->chip) != 0;
+    gpu->model = arena_format(memory, "%s%s", card->name, card->is_integrated ? " (integrated)" : "");
+    gpu->capability = is_overridden ? arena_format(memory, "%s as %s", known->chip, card->chip) : card->chip;
+    gpu->problem = card->mismatch.cause;
+    gpu->memory_bytes = (int64_t)card->totalGlobalMem;
+    if (!known) return;
+    gpu->used_bytes = read_gauge(memory, known, "mem_info_vram_used", 1);
+    gpu->load_percent = read_gauge(memory, known, "gpu_busy_percent", 1);
+    gpu->celsius = read_gauge(memory, known, "hwmon/*/temp1_input", 1000);
+    gpu->milliwatts = read_gauge(memory, known, "hwmon/*/power1_{average,input}", 1000);
+    gpu->milliwatt_limit = read_gauge(memory, known, "hwmon/*/power1_cap", 1000);
+}
+
+static void add_hip(arena *memory, snapshot *made) {
+    const char *problem = start_hip() == KILN_OK ? NULL : last_cause(memory);
+    if (!problem && !hip.device_count) return;
+    kiln_driver_info driver = {.name = "hip",
+                               .path = copy_if_known(memory, hip.library.path),
+                               .version =
+                                   hip.major ? arena_format(memory, "%d.%d", hip.major, hip.minor) : NULL,
+                               .problem = problem,
+                               .gfx_override = hip.gfx_override};
+    ARENA_PUSH(memory, &made->drivers, arena_copy(memory, &driver, sizeof driver));
+    for (int i = 0; i < hip.device_count; i++)
+        describe_amd_gpu(memory, &hip.cards[i], add_device(memory, made, arena_format(memory, "hip:%d", i)));
+    if (hip.device_count) made->fit.chip = hip.cards[hip_device_in_turn(0)].chip;
+}
+
 /* ---- The rest ---- */
 
 static const char *processor_model(arena *memory) {
@@ -187,6 +228,7 @@ static void add_settings(arena *memory, snapshot *made) {
 static kiln_status gather(arena *memory, void *context) {
     snapshot *made = context;
     add_cuda(memory, made);
+    add_hip(memory, made);
     add_host_devices(memory, made);
     for (int id = 0; id < COMPONENT_COUNT; id++) add_library(memory, made, (component)id);
     add_settings(memory, made);

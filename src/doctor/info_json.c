@@ -41,6 +41,7 @@ static void append_driver(text *out, const kiln_driver_info *driver) {
     STRING(driver, module_release);
     STRING(driver, version);
     STRING(driver, problem);
+    STRING(driver, gfx_override);
 }
 
 static void append_process(text *out, const kiln_process_info *process) {

@@ -24,6 +24,7 @@ static void append_driver(text *out, const kiln_driver_info *driver) {
     append_part(out, start, "release ", driver->release);
     append_part(out, start, "kernel module ", driver->module_release);
     append_part(out, start, "provides version ", driver->version);
+    append_part(out, start, "", driver->gfx_override);
     if (driver->problem)
         append(out, "%scannot be used: %s. kiln doctor says more.",
                out->length > start ? "\n" UNDER_NAME : "", driver->problem);

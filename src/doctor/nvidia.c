@@ -116,8 +116,9 @@ kiln_status start_nvidia(examination *exam, const char *subject) {
                  SAY("%s started, for CUDA %d.%d", cuda.library.path, cuda.version / 1000,
                      cuda.version % 1000 / 10));
     for (int i = 0; i < cuda.device_count; i++) ARENA_PUSH(exam->memory, &exam->devices, SAY("cuda:%d", i));
-    check_optional_libraries(
-        exam, &(machine_fit){.cuda_version = cuda.version, .capability = first_capability()}, has_cuda);
+    check_optional_libraries(exam,
+                             &(machine_fit){.cuda_version = cuda.version, .capability = first_capability()},
+                             has_cuda ? ~(1u << FAMILY_ROCM) : 1u << FAMILY_HOST);
     return KILN_OK;
 }
 
@@ -129,7 +130,7 @@ kiln_status review_nvidia(examination *exam, const char *subject) {
     return KILN_OK;
 }
 
-kiln_status explain_mishap(examination *exam, const char *subject) {
+kiln_status explain_nvidia_mishap(examination *exam, const char *subject) {
     diagnose(exam, (cuda_symptom){.message = subject});
     return KILN_OK;
 }

@@ -2,6 +2,7 @@
 #ifndef KILN_EMIT_PTX_H
 #define KILN_EMIT_PTX_H
 
+#include "emit/names.h"
 #include "emit/target.h"
 #include "ir/ir.h"
 
@@ -12,7 +13,7 @@ kiln_status emit_ptx(const ir_function *kernel, const target_description *target
 bool ptx_approximates(const char *function);
 
 typedef struct {
-    char name[64];
+    char name[SYMBOL_CAPACITY];
     /* PTX declares at most 48 KiB of shared memory. A kernel with more takes it all from the launch, which
      * must add these bytes to those of the buffer that it sizes. */
     size_t launch_shared_bytes;

@@ -39,6 +39,18 @@ static int capability_named(const char *name) {
     return digits <= 3 && !name[3 + digits] ? (int)strtol(name + 3, NULL, 10) : 0;
 }
 
+/* A major number, then a hexadecimal digit each for the minor one and the stepping. From the tenth generation
+ * on, waves have 32 threads. */
+static bool describe_amd_chip(const char *name, target_description *target) {
+    if (strncmp(name, "gfx", 3) != 0) return false;
+    size_t digits = strspn(name + 3, "0123456789abcdef");
+    bool has_major = digits == 3 ? name[3] == '8' || name[3] == '9' : digits == 4 && name[3] == '1';
+    if (!has_major || name[3 + digits]) return false;
+    *target = (target_description){.language = TARGET_HIP, .subgroup_width = digits == 3 ? 64 : 32};
+    snprintf(target->name, sizeof target->name, "%s", name);
+    return true;
+}
+
 kiln_status describe_target(const char *name, target_description *target) {
     if (!strcmp(name, "cpu") || !strcmp(name, "sim")) {
         *target =
@@ -46,8 +58,10 @@ kiln_status describe_target(const char *name, target_description *target) {
         snprintf(target->name, sizeof target->name, "%s", name);
         return KILN_OK;
     }
-    if (choose_ptx_target(capability_named(name), INT_MAX, target)) return KILN_OK;
-    return fail(KILN_ERROR_VALUE, cause("there is no target named \"%.64s\"", name),
-                "Use sm_50, sm_60, sm_70, sm_80, sm_90, cpu or sim. Any later capability, such as sm_86 or "
-                "sm_120, stands for the highest of these that is not above it.");
+    if (describe_amd_chip(name, target) || choose_ptx_target(capability_named(name), INT_MAX, target))
+        return KILN_OK;
+    return fail(
+        KILN_ERROR_VALUE, cause("there is no target named \"%.64s\"", name),
+        "Use sm_50, sm_60, sm_70, sm_80, sm_90, an AMD chip such as gfx90a or gfx1100, cpu or sim. Any later capability, such as sm_86 or "
+        "sm_120, stands for the highest of these that is not above it.");
 }

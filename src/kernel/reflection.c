@@ -37,12 +37,14 @@ static kiln_status write_code(arena *memory, const ir_function *source, kiln_cod
     prepared_kernel prepared;
     TRY(target_name ? describe_target(target_name, &target) : current_device(&owner));
     if (owner) target = abilities_of(owner)->target;
-    if (kind != KILN_CODE_IR && target.language != TARGET_PTX)
-        return refuse(KILN_ERROR_VALUE,
-                      cause("%s runs no %s", target.name, kind == KILN_CODE_PTX ? "PTX" : "SASS"),
-                      "Name a target such as sm_90, which need not be present.");
+    static const char *const titles[] = {
+        [KILN_CODE_PTX] = "PTX", [KILN_CODE_SASS] = "SASS", [KILN_CODE_HIP] = "HIP C"};
+    if (kind != KILN_CODE_IR && target.language != (kind == KILN_CODE_HIP ? TARGET_HIP : TARGET_PTX))
+        return refuse(KILN_ERROR_VALUE, cause("%s runs no %s", target.name, titles[kind]),
+                      remedy("Name a target such as %s, which need not be present.",
+                             kind == KILN_CODE_HIP ? "gfx942" : "sm_90"));
     TRY(prepare_kernel(memory, source, &target, &prepared));
-    if (kind == KILN_CODE_PTX) return emit_kernel(&prepared, &target, out);
+    if (kind == KILN_CODE_PTX || kind == KILN_CODE_HIP) return emit_kernel(&prepared, &target, out);
     if (kind == KILN_CODE_SASS)
         return owner ? disassemble_kernel(owner, &prepared, out)
                      : write_sass_for(&prepared, &target, target_name, out);
@@ -55,9 +57,9 @@ kiln_status kiln_kernel_code(kiln_module *module, const char *name, kiln_grid gr
     PUBLIC_CALL;
     TRY(require_pointer(code, "code"));
     *code = NULL;
-    if ((unsigned)kind > KILN_CODE_SASS)
+    if ((unsigned)kind > KILN_CODE_HIP)
         return refuse(KILN_ERROR_VALUE, cause("%d is not a kind of code", (int)kind),
-                      "Use KILN_CODE_IR, KILN_CODE_PTX or KILN_CODE_SASS.");
+                      "Use KILN_CODE_IR, KILN_CODE_PTX, KILN_CODE_SASS or KILN_CODE_HIP.");
     arena memory = {0};
     text out = {0};
     const ir_function *source;

@@ -9,7 +9,17 @@
 #include <inttypes.h>
 #include <string.h>
 
-typedef enum { FORM_PLAN, FORM_IR, FORM_PTX, FORM_C, FORM_COUNT } output_form;
+typedef enum { FORM_PLAN, FORM_IR, FORM_PTX, FORM_C, FORM_HIP, FORM_COUNT } output_form;
+
+/* A form with a `usual_target` is code in a language, for that target unless another is chosen. */
+static const struct {
+    const char *name, *title, *usual_target;
+    target_language language;
+} forms[FORM_COUNT] = {{.name = "plan"},
+                       {.name = "ir"},
+                       {"ptx", "PTX", "sm_90", TARGET_PTX},
+                       {"c", "the host's C", "cpu", TARGET_C},
+                       {"hip", "HIP C", "gfx942", TARGET_HIP}};
 
 typedef struct {
     planner planning;
@@ -92,26 +102,28 @@ static kiln_status explain_in(arena *memory, void *context) {
 }
 
 static kiln_status choose_form(const char *name, output_form *form) {
-    static const char *const names[FORM_COUNT] = {"plan", "ir", "ptx", "c"};
     for (*form = 0; *form < FORM_COUNT; ++*form)
-        if (!strcmp(name, names[*form])) return KILN_OK;
+        if (!strcmp(name, forms[*form].name)) return KILN_OK;
     return refuse(KILN_ERROR_VALUE, cause("there is no form \"%s\"", name),
-                  "Ask for \"plan\", \"ir\", \"ptx\" or \"c\".");
+                  "Ask for \"plan\", \"ir\", \"ptx\", \"hip\" or \"c\".");
+}
+
+/* The setting is for one vendor's cards, whose targets' names all start alike. */
+static bool is_target_of(const char *target, output_form form) {
+    return !strncmp(target, forms[form].usual_target, strlen("sm_"));
 }
 
 static kiln_status choose_abilities(const device *owner, output_form form, const char *target,
                                     device_abilities *abilities) {
+    const char *usual = forms[form].usual_target, *forced = setting("KILN_TARGET");
     *abilities = *abilities_of(owner);
-    if (!target && form == FORM_PTX && abilities->target.language != TARGET_PTX)
-        target = setting("KILN_TARGET") ? setting("KILN_TARGET") : "sm_90";
-    if (!target && form == FORM_C) target = "cpu";
+    if (!target && usual && (form == FORM_C || abilities->target.language != forms[form].language))
+        target = forced && is_target_of(forced, form) ? forced : usual;
     if (target) TRY(abilities_of_target(target, abilities));
-    if (form == FORM_C && abilities->target.language != TARGET_C)
-        return refuse(KILN_ERROR_VALUE, cause("target \"%s\" does not run the host's C", target),
-                      "Choose the target \"cpu\".");
-    if (form != FORM_PTX || abilities->target.language == TARGET_PTX) return KILN_OK;
-    return refuse(KILN_ERROR_VALUE, cause("target \"%s\" does not run PTX", abilities->target.name),
-                  "Choose a target such as \"sm_90\".");
+    if (!usual || abilities->target.language == forms[form].language) return KILN_OK;
+    return refuse(KILN_ERROR_VALUE,
+                  cause("target \"%s\" does not run %s", abilities->target.name, forms[form].title),
+                  remedy("Choose a target such as \"%s\".", usual));
 }
 
 kiln_status explain(size_t count, node *const *roots, const char *form, const char *target, text *out) {

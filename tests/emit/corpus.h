@@ -40,6 +40,10 @@ typedef struct {
 extern const sample_family arithmetic_samples, division_samples, conversion_samples, access_samples,
     atomic_samples, shared_memory_samples, far_index_samples, query_samples, shuffle_samples,
     exited_lane_samples, control_flow_samples, call_samples;
+#define ALL_SAMPLE_FAMILIES                                                                                \
+    &arithmetic_samples, &conversion_samples, &access_samples, &atomic_samples, &shared_memory_samples,    \
+        &far_index_samples, &query_samples, &shuffle_samples, &exited_lane_samples, &control_flow_samples, \
+        &call_samples, &division_samples
 
 /* Builds each sample of the family, and visits it until a visit fails. */
 kiln_status visit_samples(const sample_family *family, const device_abilities *abilities,

@@ -39,10 +39,7 @@ static const char *ptx_of(const sample_family *family, const char *tier) {
 }
 
 TEST_ON_EVERY_TIER(every_sample_assembles) {
-    const sample_family *families[] = {&arithmetic_samples,   &conversion_samples,    &access_samples,
-                                       &atomic_samples,       &shared_memory_samples, &far_index_samples,
-                                       &query_samples,        &shuffle_samples,       &exited_lane_samples,
-                                       &control_flow_samples, &call_samples,          &division_samples};
+    const sample_family *families[] = {ALL_SAMPLE_FAMILIES};
     device_abilities abilities = abilities_for(test_tier());
     for (size_t i = 0; i < COUNT_OF(families); i++)
         EXPECT_OK(visit_samples(families[i], &abilities, assemble_sample));

@@ -5,7 +5,7 @@
 #include <locale.h>
 
 #define NEEDS_GPU \
-    if (!test_device_is_gpu()) SKIP("CUDA code runs only on a GPU")
+    if (strncmp(test_device(), "cuda", 4) != 0) SKIP("CUDA code runs only on an NVIDIA GPU")
 
 static const char ptx[] = ".version 6.0\n.target sm_50\n.address_size 64\n"
                           ".visible .entry number(.param .u32 first, .param .u64 out) {\n"
@@ -90,6 +90,25 @@ TEST_ON_EVERY_DEVICE(cuda_c_takes_structs_inferred_extents_and_much_shared_memor
     EXPECT_OK(kiln_launch(module, "apply", kiln_with_shared(KILN_GRID(3), 61000), KILN_STRUCT(f),
                           kiln_add(x, 1), y));
     EXPECT(kiln_item(kiln_sum(y, KILN_ALL_AXES)) == 2 * 9 + 3 * 100.25);
+}
+
+TEST_ON_EVERY_DEVICE(an_amd_gpu_takes_hip_c_and_refuses_ptx_and_cut_code) {
+    if (strncmp(test_device(), "hip", 3) != 0) SKIP("HIP code runs only on an AMD GPU");
+    KILN_SCOPE;
+    kiln_module *module;
+    const char *source =
+        "extern \"C\" __global__ void number(int first, int *out) { out[threadIdx.x] = first + threadIdx.x; }";
+    const char bundle[64] = "__CLANG_OFFLOAD_BUNDLE__\2";
+    kiln_array *a = kiln_zeros(KILN_SHAPE(4), KILN_I32);
+    EXPECT_ERROR(kiln_module_from_image(ptx, sizeof ptx, number, &module), KILN_ERROR_FORMAT,
+                 "not code for an AMD");
+    EXPECT_ERROR(kiln_module_from_image(bundle, sizeof bundle, number, &module), KILN_ERROR_FORMAT,
+                 "cut short");
+    EXPECT_OK(kiln_module_from_cuda(source, NULL, "void number(int first, int out[4]); void other(int *out);",
+                                    &module));
+    EXPECT_ERROR(kiln_launch(module, "other", FOUR, a), KILN_ERROR_NAME, "extern \"C\"");
+    EXPECT_OK(kiln_launch(module, "number", FOUR, 10, a));
+    EXPECT(kiln_item(kiln_sum(a, KILN_ALL_AXES)) == 46);
 }
 
 TEST_ON_EVERY_DEVICE(bad_code_and_wrong_declarations_are_refused_and_the_gpu_lives_on) {

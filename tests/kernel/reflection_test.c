@@ -84,8 +84,8 @@ TEST(a_comparison_that_only_nan_fails_reaches_the_machine_code) {
     }
 }
 
-TEST_ON_EVERY_DEVICE(only_a_gpu_has_sass_of_its_own) {
-    if (!test_device_is_gpu()) {
+TEST_ON_EVERY_DEVICE(only_an_nvidia_gpu_has_sass_of_its_own) {
+    if (strncmp(test_device(), "cuda", 4) != 0) {
         EXPECT(!code_has(usual, KILN_CODE_SASS, NULL, "") && strstr(kiln_error_text(), "runs no SASS"));
         return;
     }
@@ -100,7 +100,7 @@ TEST(a_wrong_name_kind_or_target_is_refused) {
     EXPECT_ERROR(kiln_kernel_code(module, "shifts", GRID, KILN_CODE_IR, "cpu", &code), KILN_ERROR_NAME,
                  "'shift'");
     EXPECT(!code);
-    EXPECT_ERROR(kiln_kernel_code(module, "shift", GRID, 3, "cpu", &code), KILN_ERROR_VALUE, "kind of code");
+    EXPECT_ERROR(kiln_kernel_code(module, "shift", GRID, 99, "cpu", &code), KILN_ERROR_VALUE, "kind of code");
     EXPECT_ERROR(kiln_kernel_code(module, "shift", GRID, KILN_CODE_PTX, "-o", &code), KILN_ERROR_VALUE,
                  "no target");
     EXPECT_ERROR(kiln_kernel_resources(module, "shift", GRID, NULL), KILN_ERROR_VALUE, "resources");

@@ -169,15 +169,12 @@ bool node_is_not_permitted(const cuda_evidence *e, finding *found) {
                conclude(found, "likely this user may not open the GPU's device nodes",
                         "NVML gives Insufficient Permissions (4)",
                         "See their group with ls -l /dev/nvidia*, join it, and log in again.");
-    bool group_would_do = (node->mode & 060) == 060 && node->group_id != 0;
+    const char *joining = advise_joining_group(e->memory, node);
     return conclude(
         found, SAY("this user may not open %s", node->path), shown_node(e, node),
-        group_would_do
-            ? SAY("Run sudo usermod -aG %s \"$USER\" and log in again. For a container: docker run "
-                  "--group-add %u",
-                  node->group, node->group_id)
-            : "Run sudo chmod a+rw /dev/nvidia*. To make that last, set NVreg_DeviceFileMode=0666 "
-              "for the nvidia module under /etc/modprobe.d.");
+        joining ? joining
+                : "Run sudo chmod a+rw /dev/nvidia*. To make that last, set NVreg_DeviceFileMode=0666 "
+                  "for the nvidia module under /etc/modprobe.d.");
 }
 
 bool cgroup_refuses_node(const cuda_evidence *e, finding *found) {

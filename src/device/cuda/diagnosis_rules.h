@@ -23,13 +23,6 @@ const char *fault_in_visible_devices(const cuda_evidence *e);
 
 #define SAY(...) arena_format(e->memory, __VA_ARGS__)
 
-static inline bool conclude(finding *found, const char *cause, const char *evidence, const char *remedy) {
-    found->cause = cause;
-    found->evidence = evidence;
-    found->remedy = remedy;
-    return true;
-}
-
 static inline const char *unless_sure(bool is_sure) { return is_sure ? "" : "likely "; }
 
 #endif

@@ -124,8 +124,7 @@ kiln_status explain_cuda_symptom(kiln_status status) {
     finding_list findings = {0};
     bool is_explained = with_arena(&memory, find_causes, &findings) == KILN_OK && findings.count;
     return_to_error_checkpoint(&unexplained);
-    const finding *root = findings.items;
-    if (is_explained) fail_as(root->id, status, cause("%s (%s)", root->cause, root->evidence), root->remedy);
+    if (is_explained) fail_with_finding(findings.items, status);
     free_arena(&memory);
     return status;
 }
@@ -147,11 +146,4 @@ kiln_status fail_to_initialise_cuda(cuda_result result) {
     if (result == CUDA_OUT_OF_MEMORY)
         failure.remedy = "Check the host's free memory, and this process's limits.";
     return report(cuda.initialise_symbol, failure, NULL);
-}
-
-kiln_status fail_after_fork(void) {
-    return fail_as(
-        "forked", KILN_ERROR_DEVICE,
-        "this process was forked after its parent opened the GPU, and the driver does not survive a fork",
-        "Fork before the first use of Kiln, or start the child with exec (in Python, the spawn method).");
 }

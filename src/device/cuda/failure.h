@@ -3,12 +3,12 @@
 #define KILN_DEVICE_CUDA_FAILURE_H
 
 #include "device/cuda/diagnosis.h"
+#include "device/gpu_errors.h"
 
 /* Names the call, the code and a remedy. `detail`, which may be NULL, is added to the cause. Once the driver
  * has started, a code that may come from the machine's set-up is explained too. */
 kiln_status fail_in_cuda(const char *symbol, cuda_result result, const char *detail);
 kiln_status fail_to_initialise_cuda(cuda_result result);
-kiln_status fail_after_fork(void);
 
 /* Keeps the last error as this thread's symptom, which costs nothing. */
 void note_cuda_symptom(void);

@@ -3,8 +3,8 @@
 
 #include "base/error.h"
 #include "device/cuda/tools.h"
+#include "device/image_files.h"
 
-#include <elf.h>
 #include <string.h>
 
 #define FAT_BINARY_MAGIC "\x50\xed\x55\xba"
@@ -17,20 +17,7 @@ enum {
     CUDA_NOT_FOUND = 500
 };
 
-/* ---- Loading. The driver is not told an image's length, so a cut one would have it read past the end. ----
- */
-
-static bool lies_within(const text *image, uint64_t start, uint64_t bytes) {
-    return start <= image->length && bytes <= image->length - start;
-}
-
-static bool is_whole_cubin(const text *image) {
-    Elf64_Ehdr header;
-    if (!lies_within(image, 0, sizeof header)) return false;
-    memcpy(&header, image->data, sizeof header);
-    return lies_within(image, header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize) &&
-           lies_within(image, header.e_phoff, (uint64_t)header.e_phnum * header.e_phentsize);
-}
+/* ---- Loading ---- */
 
 static bool is_whole_fat_binary(const text *image) {
     struct {
@@ -38,15 +25,14 @@ static bool is_whole_fat_binary(const text *image) {
         uint16_t version, header_bytes;
         uint64_t bytes;
     } header;
-    if (!lies_within(image, 0, sizeof header)) return false;
-    memcpy(&header, image->data, sizeof header);
-    return lies_within(image, header.header_bytes, header.bytes);
+    return read_from_image(image, 0, &header, sizeof header) &&
+           lies_within(image, header.header_bytes, header.bytes);
 }
 
 static kiln_status check_image(const text *image) {
     const char *start = text_string(image);
-    bool is_cubin = !strncmp(start, ELFMAG, SELFMAG), is_fat = !strncmp(start, FAT_BINARY_MAGIC, 4);
-    if (is_cubin ? is_whole_cubin(image)
+    bool is_cubin = is_elf(image), is_fat = !strncmp(start, FAT_BINARY_MAGIC, 4);
+    if (is_cubin ? is_whole_elf(image)
         : is_fat ? is_whole_fat_binary(image)
                  : strstr(start, ".version") != NULL)
         return KILN_OK;
@@ -87,8 +73,7 @@ static kiln_status compile(native_device owner, const char *source, const char *
 static kiln_status find_entry(native_image image, const char *name, cuda_handle *function) {
     cuda_result result = cuda.get_function(function, image, name);
     if (result != CUDA_NOT_FOUND) return check_cuda(cuda.get_function_symbol, result);
-    return fail(KILN_ERROR_NAME, cause("the module has no kernel named \"%.200s\"", name),
-                "Declare the kernel extern \"C\", or give its mangled name.");
+    return fail_on_kernel_name(name);
 }
 
 static const char *describe_mismatch(const image_call *call, int i, image_parameter taken) {

@@ -132,10 +132,7 @@ kiln_status cuda_start(const cuda_stream *stream, cuda_handle function, const ch
     cuda_result result = cuda.launch(function, groups[0], groups[1], groups[2], size[0], size[1], size[2],
                                      extents->shared_bytes, stream->handle, NULL, bytes ? block : NULL);
     if (result == CUDA_SUCCESS) return KILN_OK;
-    return fail_in_cuda(
-        cuda.launch_symbol, result,
-        cause("%s was given (%u, %u, %u) groups of (%u, %u, %u) threads and %u bytes of shared memory", name,
-              groups[0], groups[1], groups[2], size[0], size[1], size[2], extents->shared_bytes));
+    return fail_in_cuda(cuda.launch_symbol, result, describe_extents(name, extents));
 }
 
 kiln_status cuda_launch(native_stream on, native_kernel loaded, const launch_extents *extents,

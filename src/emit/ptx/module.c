@@ -1,30 +1,11 @@
 /* The frame of a PTX module: its header, and the signature of each function. */
 #include "emit/ptx/writer.h"
 
-#include <string.h>
-
-enum { NAME_CAPACITY = sizeof((ptx_entry_point){0}.name), MOST_THREADS_IN_A_GROUP = 1024 };
-
-static bool is_alphanumeric(char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
-}
-
-/* The prefix keeps it apart from PTX's own words and from the emitter's other names. */
-static void make_identifier(char identifier[NAME_CAPACITY], const char *name) {
-    size_t length = sizeof "kiln_" - 1;
-    memcpy(identifier, "kiln_", length);
-    for (const char *at = name; at && *at && length + 1 < NAME_CAPACITY; at++) {
-        if (is_alphanumeric(*at))
-            identifier[length++] = *at;
-        else if (identifier[length - 1] != '_')
-            identifier[length++] = '_';
-    }
-    identifier[length] = '\0';
-}
+enum { MOST_THREADS_IN_A_GROUP = 1024 };
 
 ptx_entry_point describe_ptx_entry(const ir_function *kernel) {
     ptx_entry_point entry = {.launch_shared_bytes = ptx_launch_shared_bytes(kernel)};
-    make_identifier(entry.name, kernel->name);
+    make_symbol(entry.name, kernel->name);
     for (int i = 0; i < kernel->buffers.count; i++) {
         const ir_buffer *buffer = kernel->buffers.items[i];
         if (buffer->space == IR_SPACE_SHARED && (!buffer->bytes || entry.launch_shared_bytes))
@@ -35,8 +16,8 @@ ptx_entry_point describe_ptx_entry(const ir_function *kernel) {
 
 static ptx_writer *add_writer(ptx_module *module, const ir_function *function) {
     arena *memory = module->memory;
-    char identifier[NAME_CAPACITY];
-    make_identifier(identifier, function->name);
+    char identifier[SYMBOL_CAPACITY];
+    make_symbol(identifier, function->name);
     ptx_writer *w = NEW(memory, ptx_writer);
     w->module = module;
     w->function = function;

@@ -1,0 +1,205 @@
+#include "device/hip/compiler.h"
+
+#include "base/finder.h"
+#include "base/heap.h"
+#include "base/installations.h"
+#include "base/program.h"
+#include "device/hip/runtime.h"
+#include "emit/hip.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { HIPRTC_CONSTANTS(AS_CONSTANT) };
+enum { MOST_FLAGS = 256 };
+
+static struct {
+    shared_library library, comgr;
+    saved_error failure;
+    HIPRTC_FUNCTIONS(AS_POINTER)
+    COMGR_FUNCTIONS(AS_POINTER)
+} compiler;
+
+#define AS_SYMBOL(...) SYMBOL_IN(compiler, __VA_ARGS__)
+static const library_symbol hiprtc_symbols[] = {HIPRTC_FUNCTIONS(AS_SYMBOL)};
+static const library_symbol comgr_symbols[] = {COMGR_FUNCTIONS(AS_SYMBOL)};
+
+/* ---- Opening ---- */
+
+static string_list files_beside(arena *memory, const shared_library *library, const char *pattern) {
+    return newest_first(list_files(memory, folder_of(memory, library->path), pattern));
+}
+
+/* Up to ROCm 5.2 it is part of the runtime. One of another release would make code that this cannot load. */
+static kiln_status open_hiprtc(arena *memory) {
+    bool is_in_runtime = hip.library.handle && !files_beside(memory, &hip.library, "libhiprtc.so*").count &&
+                         !bind_symbols(&hip.library, hiprtc_symbols, COUNT_OF(hiprtc_symbols));
+    if (is_in_runtime) {
+        compiler.library = hip.library;
+        return KILN_OK;
+    }
+    TRY(open_component(COMPONENT_HIPRTC, &(machine_fit){0}, &compiler.library));
+    const char *missing = bind_symbols(&compiler.library, hiprtc_symbols, COUNT_OF(hiprtc_symbols));
+    if (!missing) return KILN_OK;
+    return fail_as("library-mismatch", KILN_ERROR_DEVICE,
+                   cause("%s has no function %s", compiler.library.path, missing), "Install ROCm again.");
+}
+
+static bool take_comgr_from(const shared_library *library) {
+    if (!library->handle || bind_symbols(library, comgr_symbols, COUNT_OF(comgr_symbols))) return false;
+    compiler.comgr = *library;
+    return true;
+}
+
+/* hiprtc does its work with comgr, which it may link or open by name, and aborts without it. */
+static kiln_status open_comgr(arena *memory) {
+    if (take_comgr_from(&compiler.library) || take_comgr_from(&hip.library)) return KILN_OK;
+    string_list names = files_beside(memory, &compiler.library, "libamd_comgr.so*");
+    ARENA_PUSH(memory, &names, "libamd_comgr.so.3");
+    ARENA_PUSH(memory, &names, "libamd_comgr.so.2");
+    const char *reason = NULL;
+    for (int i = 0; i < names.count; i++) {
+        shared_library opened;
+        if (open_shared_library(names.items[i], &opened) != KILN_OK && !reason)
+            reason = arena_format(memory, "%s", kiln_last_error()->cause);
+        if (take_comgr_from(&opened)) return KILN_OK;
+    }
+    return fail_as("library-missing", KILN_ERROR_DEVICE,
+                   cause("%s needs libamd_comgr, which cannot be loaded: %s", compiler.library.path,
+                         reason ? reason : "it lacks the list of chips"),
+                   "Install it with: sudo apt install libamd-comgr-dev, or comgr from AMD's own packages.");
+}
+
+static kiln_status open_libraries(arena *memory, void *unused) {
+    (void)unused;
+    TRY(open_hiprtc(memory));
+    return open_comgr(memory);
+}
+
+static void open_once(void) {
+    error_checkpoint before;
+    set_error_checkpoint(&before);
+    arena memory = {0};
+    if (with_arena(&memory, open_libraries, NULL) != KILN_OK) save_error(&compiler.failure);
+    free_arena(&memory);
+    return_to_error_checkpoint(&before);
+}
+
+/* hiprtc ends the process when it is given a chip that it does not know. */
+static kiln_status check_chip(const char *chip) {
+    size_t count = 0;
+    const char *newest = "none", *name;
+    compiler.amd_comgr_get_isa_count(&count);
+    for (size_t i = 0; i < count && compiler.amd_comgr_get_isa_name(i, &name) == 0; i++) {
+        const char *known = strstr(name, "gfx");
+        if (!known || strstr(known, "generic")) continue;
+        if (!strcmp(known, chip)) return KILN_OK;
+        newest = known;
+    }
+    return fail_as("gfx-unsupported", KILN_ERROR_DEVICE,
+                   cause("the compiler %s does not know the chip %.32s; the last that it lists is %s",
+                         compiler.library.path, chip, newest),
+                   "Install a newer ROCm, and name it in KILN_ROCM_HOME if there are several.");
+}
+
+kiln_status check_hip_compiler(const char *chip) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_once);
+    return compiler.failure.code == KILN_OK ? check_chip(chip) : raise_error(&compiler.failure);
+}
+
+/* hiprtcVersion gives the same in every release, so the files stand for it. */
+void describe_hip_compiler(text *out) {
+    const shared_library *parts[] = {&compiler.library, &compiler.comgr};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        struct stat file = {0};
+        stat(parts[i]->path, &file);
+        append(out, "%s, %lld bytes, changed at %lld\n", parts[i]->path, (long long)file.st_size,
+               (long long)file.st_mtime);
+    }
+    const char *added = getenv("HIPRTC_COMPILE_OPTIONS_APPEND");
+    append(out, "%s\n", added ? added : "");
+}
+
+/* ---- Compiling ---- */
+
+static kiln_status fetch(void *program, int (*get_size)(void *, size_t *), int (*get)(void *, char *),
+                         text *out) {
+    size_t bytes = 0;
+    if (!program || get_size(program, &bytes) || !bytes) return KILN_OK;
+    char *content = allocate_zeroed(bytes + 1, 1);
+    if (!content) return KILN_ERROR_MEMORY;
+    if (!get(program, content)) append_bytes(out, content, bytes);
+    free(content);
+    return text_status(out);
+}
+
+/* The compiler works in temporary files, and says nothing when it cannot make them. */
+static kiln_status check_temporary_folder(void) {
+    char path[PATH_MAX];
+    text sample = {.data = "sample", .length = sizeof "sample"};
+    if (write_temporary_file("kiln", &sample, path) == KILN_OK) return unlink(path), KILN_OK;
+    return fail_as("cache-unusable", KILN_ERROR_FILE,
+                   cause("hiprtc has nowhere to work: %s", kiln_last_error()->cause),
+                   "Set TMPDIR to a folder that has room and that you can write.");
+}
+
+static kiln_status report_failure(void *program, int result) {
+    TRY(check_temporary_folder());
+    text log = {0};
+    (void)fetch(program, compiler.hiprtcGetProgramLogSize, compiler.hiprtcGetProgramLog, &log);
+    const char *said = cause("%s failed with code %d:\n%s", compiler.library.path, result, text_string(&log));
+    free_text(&log);
+    if (result == HIPRTC_ERROR_COMPILATION || result == HIPRTC_ERROR_INVALID_OPTION)
+        return fail(KILN_ERROR_SYNTAX, said, "Correct the code, or the flags.");
+    if (result == HIPRTC_ERROR_OUT_OF_MEMORY)
+        return fail(KILN_ERROR_MEMORY, said, "Free some of the host's memory.");
+    return fail(KILN_ERROR_DEVICE, said, "Check that libhiprtc and libamd_comgr are of one release of ROCm.");
+}
+
+/* The first flag that names a chip is taken as hiprtc's target, and an unknown one would end the process. */
+static kiln_status check_flag(const char *flag, int count) {
+    if (count > MOST_FLAGS)
+        return fail(KILN_ERROR_VALUE, cause("hiprtc is given more than %d flags", MOST_FLAGS),
+                    "End the list of flags with NULL.");
+    if (!strstr(flag, "--offload-arch") && !strstr(flag, "--gpu-architecture")) return KILN_OK;
+    return fail(KILN_ERROR_VALUE, cause("the flag %.200s names a chip", flag),
+                "Leave it out: the code is compiled for the current device.");
+}
+
+kiln_status compile_hip(const char *source, const char *chip, const char *const *flags, text *code) {
+    TRY(check_hip_compiler(chip));
+    char architecture[64];
+    snprintf(architecture, sizeof architecture, "--gpu-architecture=%s", chip);
+    const char *all_flags[1 + MOST_FLAGS] = {architecture};
+    int count = 1;
+    for (; flags && *flags; all_flags[count++] = *flags++) TRY(check_flag(*flags, count));
+
+    void *program = NULL;
+    int result = compiler.hiprtcCreateProgram(&program, *source ? source : "\n", "source.hip", 0, NULL, NULL);
+    if (!result) result = compiler.hiprtcCompileProgram(program, count, all_flags);
+    kiln_status status =
+        result ? KILN_OK : fetch(program, compiler.hiprtcGetCodeSize, compiler.hiprtcGetCode, code);
+    if (status == KILN_OK && !code->length) status = report_failure(program, result);
+    if (program) compiler.hiprtcDestroyProgram(&program);
+    return status;
+}
+
+/* HIP's built-in header takes most of a compilation, and older releases do not know the flag that drops it.
+ */
+kiln_status compile_generated_hip(const char *source, const char *chip, text *code) {
+    static const char *const flags[] = {"--hiprtc-no-builtin-header", "-nogpuinc", HIP_CODE_FLAGS, NULL};
+    static atomic_bool needs_header;
+    error_checkpoint before;
+    set_error_checkpoint(&before);
+    kiln_status status = needs_header ? KILN_ERROR_SYNTAX : compile_hip(source, chip, flags, code);
+    if (status != KILN_ERROR_SYNTAX) return status;
+    return_to_error_checkpoint(&before);
+    status = compile_hip(source, chip, flags + 1, code);
+    if (status == KILN_OK) needs_header = true;
+    return status == KILN_ERROR_SYNTAX ? fail_internally(kiln_last_error()->cause) : status;
+}

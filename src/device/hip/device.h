@@ -1,0 +1,52 @@
+/* What the parts of the `hip` back end share. */
+#ifndef KILN_DEVICE_HIP_DEVICE_H
+#define KILN_DEVICE_HIP_DEVICE_H
+
+#include "device/hip/runtime.h"
+#include "device/staging.h"
+
+typedef struct {
+    int ordinal;
+    const hip_card *card;
+    target_description target;
+    stage_pool stages;
+} hip_device;
+
+typedef struct {
+    hip_device *owner;
+    void *handle;
+} hip_stream;
+
+/* HIP's calls go between these two, which leave the thread's own current device as it was. They may nest. */
+kiln_status enter_device(const hip_device *entered);
+/* Returns `status`. */
+kiln_status leave_device(kiln_status status);
+/* For a release, which fails only on a device that is lost, as the next wait reports. It sets no error. */
+bool can_enter_device(const hip_device *entered);
+
+static inline void *as_pointer(device_address address) { return (void *)(uintptr_t)address; }
+
+/* Call these on the device. The first is false for memory that HIP has no part in. */
+bool describe_hip_pointer(const void *pointer, hip_pointer *attributes);
+kiln_status hip_create_event(native_event *created);
+kiln_status hip_start(const hip_stream *stream, void *function, const char *name,
+                      const launch_extents *extents, const void *arguments, size_t bytes);
+
+extern const staging_calls hip_staging;
+
+/* These are as in `back_end`. */
+extern const image_support hip_images;
+kiln_status hip_copy(native_stream on, device_address to, device_address from, size_t bytes, copy_kind kind);
+kiln_status hip_load_kernel(native_device owner, const prepared_kernel *code, native_kernel *loaded);
+kiln_status hip_launch(native_stream on, native_kernel loaded, const launch_extents *extents,
+                       const uint64_t *arguments, int slot_count);
+kiln_status hip_measure_kernel(native_device owner, native_kernel loaded, const launch_extents *extents,
+                               kernel_demands *demands);
+kiln_status hip_allocate(native_device owner, size_t bytes, device_address *address);
+void hip_release(native_device owner, device_address address);
+kiln_status hip_allocate_mapped(native_device owner, size_t bytes, void **host, device_address *address);
+kiln_status hip_allocate_pinned(native_device owner, size_t bytes, void **host);
+void hip_release_pinned(native_device owner, void *host);
+kiln_status hip_adopt(native_device owner, device_address address, size_t bytes);
+
+#endif

@@ -1,0 +1,128 @@
+/* Memory of the device and of the host, and copies between them. */
+#include "device/hip/device.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* ---- Allocating ---- */
+
+static kiln_status check_allocation(const char *symbol, int result, size_t bytes, const char *kind) {
+    if (result == hipSuccess) return KILN_OK;
+    return fail_in_hip(symbol, result, cause("%zu bytes%s were asked for", bytes, kind));
+}
+
+kiln_status hip_allocate(native_device owner, size_t bytes, device_address *address) {
+    TRY(enter_device(owner));
+    void *allocated = NULL;
+    int result = hip.hipMalloc(&allocated, bytes ? bytes : 1);
+    *address = (uintptr_t)allocated;
+    return leave_device(check_allocation("hipMalloc", result, bytes, ""));
+}
+
+void hip_release(native_device owner, device_address address) {
+    if (!can_enter_device(owner)) return;
+    hip.hipDeviceSynchronize();
+    hip.hipFree(as_pointer(address));
+    leave_device(KILN_OK);
+}
+
+static kiln_status pin(void **host, size_t bytes, unsigned flags) {
+    return check_allocation("hipHostMalloc", hip.hipHostMalloc(host, bytes, flags), bytes,
+                            " of pinned host memory");
+}
+
+/* Unless it is coherent, the GPU caches it. */
+static kiln_status map_new_memory(size_t bytes, void **host, device_address *address) {
+    TRY(pin(host, bytes, hipHostMallocMapped | hipHostMallocCoherent));
+    memset(*host, 0, bytes);
+    void *mapped = NULL;
+    kiln_status status = HIP_CALL(hipHostGetDevicePointer, &mapped, *host, 0);
+    if (status != KILN_OK) hip.hipHostFree(*host);
+    *address = (uintptr_t)mapped;
+    return status;
+}
+
+kiln_status hip_allocate_mapped(native_device owner, size_t bytes, void **host, device_address *address) {
+    TRY(enter_device(owner));
+    return leave_device(map_new_memory(bytes, host, address));
+}
+
+kiln_status hip_allocate_pinned(native_device owner, size_t bytes, void **host) {
+    TRY(enter_device(owner));
+    return leave_device(pin(host, bytes, hipHostMallocPortable));
+}
+
+void hip_release_pinned(native_device owner, void *host) {
+    if (!can_enter_device(owner)) return;
+    hip.hipHostFree(host);
+    leave_device(KILN_OK);
+}
+
+/* ---- Memory of other code ---- */
+
+/* For ordinary memory ROCm 5 fails, and later ones give no addresses. */
+bool describe_hip_pointer(const void *pointer, hip_pointer *attributes) {
+    *attributes = (hip_pointer){0};
+    if (hip.hipPointerGetAttributes(attributes, pointer) == hipSuccess)
+        return attributes->devicePointer || attributes->hostPointer;
+    hip.hipGetLastError();
+    return false;
+}
+
+static kiln_status check_reach(const hip_device *user, device_address address) {
+    hip_pointer pointer;
+    if (!describe_hip_pointer(as_pointer(address), &pointer))
+        return fail(KILN_ERROR_VALUE,
+                    cause("the address 0x%" PRIx64 " is not in memory that HIP allocated", address),
+                    "Check the pointer, shape and strides. Wrap ordinary memory with kiln_wrap_host.");
+    if (pointer.hostPointer || pointer.isManaged || pointer.device == user->ordinal) return KILN_OK;
+    return fail(KILN_ERROR_DEVICE,
+                cause("the address 0x%" PRIx64 " is on hip:%d, not on hip:%d", address, pointer.device,
+                      user->ordinal),
+                "Name the device that the memory is on.");
+}
+
+/* ROCm ends the process when a kernel touches a bad address, so both ends are checked. */
+kiln_status hip_adopt(native_device owner, device_address address, size_t bytes) {
+    if (bytes == 0) return KILN_OK;
+    TRY(enter_device(owner));
+    kiln_status status = check_reach(owner, address);
+    return leave_device(status == KILN_OK ? check_reach(owner, address + bytes - 1) : status);
+}
+
+/* ---- Copying ---- */
+
+static kiln_status start_copy(outside_stream on, host_copy copied) {
+    void *address = as_pointer(copied.address);
+    if (copied.is_upload)
+        return HIP_CALL(hipMemcpyAsync, address, copied.host, copied.bytes, hipMemcpyHostToDevice, on);
+    return HIP_CALL(hipMemcpyAsync, copied.host, address, copied.bytes, hipMemcpyDeviceToHost, on);
+}
+
+static kiln_status record_event(native_event recorded, outside_stream on) {
+    return HIP_CALL(hipEventRecord, recorded, on);
+}
+
+static kiln_status synchronize_event(native_event awaited) { return HIP_CALL(hipEventSynchronize, awaited); }
+
+const staging_calls hip_staging = {&hip_back_end, start_copy, hip_create_event, record_event,
+                                   synchronize_event};
+
+/* Releases differ in when they are done with ordinary memory, so an upload from it is always staged. */
+static kiln_status copy_with_host(hip_stream *stream, host_copy copied) {
+    hip_pointer pointer;
+    bool is_staged = (copied.is_upload || copied.bytes >= LARGE_COPY_BYTES) &&
+                     !describe_hip_pointer(copied.host, &pointer);
+    stage_pool *stages = &stream->owner->stages;
+    return is_staged ? copy_in_stages(stages, stream, copied) : copy_directly(stages, stream, copied);
+}
+
+kiln_status hip_copy(native_stream on, device_address to, device_address from, size_t bytes, copy_kind kind) {
+    hip_stream *stream = on;
+    if (!bytes) return KILN_OK;
+    TRY(enter_device(stream->owner));
+    if (kind != COPY_ON_DEVICE)
+        return leave_device(copy_with_host(stream, describe_host_copy(to, from, bytes, kind)));
+    return leave_device(HIP_CALL(hipMemcpyAsync, as_pointer(to), as_pointer(from), bytes,
+                                 hipMemcpyDeviceToDevice, stream->handle));
+}
