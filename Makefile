@@ -42,6 +42,7 @@ test-c:
 	cd $(BUILD) && $(WITH_TOOLS) ctest -j $(JOBS) --output-on-failure
 
 test-python: all
+	$(call compile,,example_classifier)
 	$(WITH_KILN) $(PYTHON) -m pytest -q tests/python $$($(PYTHON) -c 'import xdist; print("-n $(JOBS)")' 2>/dev/null)
 
 # Without a usable GPU, the first line says why, once.

@@ -84,7 +84,9 @@ def main() -> int:
     options = parser.parse_args()
     if options.steps <= WARM_UP:
         parser.error(f"--steps must be above {WARM_UP}")
-    print("| Batch | Kiln, ms | PyTorch, ms | Speed-up | Difference in the loss |", "| --- " * 5 + "|", sep="\n")
+    print(
+        "| Batch | Kiln, ms | PyTorch, ms | Speed-up | Difference in the loss |", "| --- " * 5 + "|", sep="\n"
+    )
     differences = []
     for batch in options.batches:
         own, peer = train_in_both(options.build / "example_classifier", options.device, options.steps, batch)

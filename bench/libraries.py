@@ -48,7 +48,9 @@ class Kiln(Library):
         super().__init__(on_gpu)
         kiln = self.kiln = importlib.import_module("kiln_array")
         generator = kiln.random.default_rng(1)
-        own = {name: getattr(kiln, name) for name in ("erf", "rsqrt", "cumulative_sum", "copy", "astype")}
+        own = {
+            name: getattr(kiln, name) for name in ("erf", "rsqrt", "cumulative_sum", "copy", "astype", "grad")
+        }
         self.xp = namespace(
             kiln, **own, normal_like=lambda a: generator.standard_normal(a.shape, dtype=a.dtype)
         )
@@ -88,6 +90,7 @@ class NumPy(Library):
             erf=special.erf,
             rsqrt=lambda x: 1 / module.sqrt(x),
             cumulative_sum=module.cumsum,
+            grad=None,
             copy=module.ascontiguousarray,
             normal_like=lambda a: generator.standard_normal(a.shape, dtype=a.dtype),
         )
@@ -134,6 +137,7 @@ class PyTorch(Library):
             sort=lambda a: torch.sort(a).values,
             copy=lambda a: a.contiguous(),
             normal_like=torch.randn_like,
+            grad=torch.func.grad,
         )
 
     def take(self, array: Any) -> Any:
@@ -176,6 +180,7 @@ class Jax(Library):
             rsqrt=jax.lax.rsqrt,
             cumulative_sum=jax.numpy.cumsum,
             copy=jax.numpy.copy,
+            grad=jax.grad,
             # A key that depends on the input keeps the compiler from drawing the numbers once and for all.
             normal_like=lambda a: jax.random.normal(jax.random.key(a[0].astype("int32")), a.shape, a.dtype),
         )

@@ -64,6 +64,17 @@ def nbody(xp: Any, p: Any) -> Any:
     return xp.sum(d * (r * r * r), axis=1)
 
 
+def cross_entropy_gradient(xp: Any, x: Any, y: Any) -> Any:
+    def loss(x: Any) -> Any:
+        s = x - xp.max(x, axis=1, keepdims=True)
+        return -xp.sum(y * (s - xp.log(xp.sum(xp.exp(s), axis=1, keepdims=True))))
+
+    if xp.grad:
+        return xp.grad(loss)(x)
+    # A library without derivatives is given the answer, worked out by hand.
+    return softmax(xp, x) * xp.sum(y, axis=1, keepdims=True) - y
+
+
 N, M, R = (2**28,), (16384, 16384), (65536, 4096)
 
 WORKLOADS = [
@@ -86,6 +97,7 @@ WORKLOADS = [
     Workload("mask", lambda xp, a: a[a > 1], (N,), 1.5, target=2.5),
     Workload("normal", lambda xp, a: xp.normal_like(a), (N,), 1, target=0.9),
     Workload("matmul", lambda xp, a, b: a @ b, ((8192, 8192),) * 2, 0, target=0.99),
+    Workload("grad", cross_entropy_gradient, (R, R), 3, target=1.05, tolerance=1e-3),
     Workload("small", chain, ((1024,),) * 3, 0, target=2),
 ]
 

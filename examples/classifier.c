@@ -48,11 +48,13 @@ static kiln_array *scores_of(kiln_array *images, kiln_array *const *parameters) 
 static kiln_array *cross_entropy(kiln_array *const *parameters, void *context) {
     const examples *batch = context;
     kiln_array *logs = kiln_nn_log_softmax(scores_of(batch->images, parameters), 1);
-    return kiln_expr("-sum(where($2[:, None] == arange($3), logs, 0)) / len(logs)", logs, batch->labels, CLASSES);
+    return kiln_expr("-sum(where($2[:, None] == arange($3), logs, 0)) / len(logs)", logs, batch->labels,
+                     CLASSES);
 }
 
 /* Gradient descent with momentum. `state` is the parameters, then their velocities. Nothing here waits. */
-static kiln_status take_step(const examples *all, int64_t step, kiln_array *const *state, kiln_array *losses) {
+static kiln_status take_step(const examples *all, int64_t step, kiln_array *const *state,
+                             kiln_array *losses) {
     KILN_SCOPE;
     int64_t size = kiln_size(all->labels) / BATCHES, first = step % BATCHES * size;
     examples batch = {kiln_expr("$1[first : first + size]", all->images, first, size),
@@ -101,7 +103,8 @@ static kiln_status run(int64_t steps, int64_t batch, const char *folder) {
     KILN_SCOPE;
     kiln_rng rng = kiln_rng_seed(1);
     kiln_array *patterns = kiln_random_normal(&rng, KILN_SHAPE(CLASSES, 1, SIDE, SIDE), KILN_F32);
-    examples training = make_examples(&rng, patterns, BATCHES * batch), unseen = make_examples(&rng, patterns, 200);
+    examples training = make_examples(&rng, patterns, BATCHES * batch),
+             unseen = make_examples(&rng, patterns, 200);
     kiln_array *state[2 * PARAMETERS], *losses = kiln_zeros(KILN_SHAPE(steps), KILN_F32);
     make_parameters(&rng, state);
     for (int i = 0; i < PARAMETERS; i++) {
@@ -110,8 +113,11 @@ static kiln_status run(int64_t steps, int64_t batch, const char *folder) {
     }
     double right;
     if (kiln_eval(training.images, training.labels) || save(folder, "images", training.images) ||
-        save(folder, "labels", training.labels) || train(&training, state, losses) || save(folder, "losses", losses) ||
-        kiln_get_f64(kiln_expr("mean(argmax($1, axis=1) == $2)", scores_of(unseen.images, state), unseen.labels), &right))
+        save(folder, "labels", training.labels) || train(&training, state, losses) ||
+        save(folder, "losses", losses) ||
+        kiln_get_f64(
+            kiln_expr("mean(argmax($1, axis=1) == $2)", scores_of(unseen.images, state), unseen.labels),
+            &right))
         return kiln_last_error()->code;
     printf("The loss went from %.4f to %.4f, and %.1f%% of new images are classified correctly.\n",
            kiln_item(kiln_index(losses, 0)), kiln_item(kiln_index(losses, -1)), 100 * right);
@@ -119,9 +125,11 @@ static kiln_status run(int64_t steps, int64_t batch, const char *folder) {
 }
 
 int main(int count, char **words) {
-    long steps = count > 1 ? strtol(words[1], NULL, 10) : 60, batch = count > 2 ? strtol(words[2], NULL, 10) : 128;
+    long steps = count > 1 ? strtol(words[1], NULL, 10) : 60,
+         batch = count > 2 ? strtol(words[2], NULL, 10) : 128;
     if (count > 4 || steps < 1 || batch < 1 || batch > 1 << 20) {
-        fprintf(stderr, "Usage: %s [STEPS [BATCH [FOLDER]]], with at least 1 step and a batch of 1 to 2^20\n", words[0]);
+        fprintf(stderr, "Usage: %s [STEPS [BATCH [FOLDER]]], with at least 1 step and a batch of 1 to 2^20\n",
+                words[0]);
         return 2;
     }
     if (run(steps, batch, count > 3 ? words[3] : NULL) == KILN_OK) return 0;
