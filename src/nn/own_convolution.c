@@ -15,11 +15,9 @@ typedef struct {
 } product_extents;
 
 static product_extents extents_of(const convolution *of) {
-    product_extents made = {of->batch, of->groups, of->filters / of->groups, of->channels / of->groups, 1};
-    for (int i = 0; i < of->sliding.rank; i++) {
-        made.taps *= of->sliding.axes[i].taps;
-        made.places *= of->sliding.axes[i].output;
-    }
+    product_extents made = {of->batch, of->groups, of->filters / of->groups,
+                            of->channels / of->groups * count_of_taps(&of->sliding), 1};
+    for (int i = 0; i < of->sliding.rank; i++) made.places *= of->sliding.axes[i].output;
     return made;
 }
 
@@ -31,9 +29,7 @@ static bool stores_columns(const convolution *of, const device *owner) {
 static node *multiply(const convolution *of, node *x, node *y) {
     kiln_shape shape;
     if (!x || !y || shape_of_product(x, y, &shape) != KILN_OK) return NULL;
-    return abilities_of(x->owner)->libraries == LIBRARIES_HOST || of->computed == CONVOLUTION_INPUT
-               ? matrix_product(x, y)
-               : own_product(x, y, &shape);
+    return stores_columns(of, x->owner) ? matrix_product(x, y) : own_product(x, y, &shape);
 }
 
 static node *columns_of(const convolution *of, node *input, product_extents n) {

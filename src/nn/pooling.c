@@ -2,9 +2,12 @@
 #include "kiln/nn.h"
 #include "nn/inputs.h"
 #include "nn/windows.h"
+#include "schedule/evaluate.h"
 
 #include <inttypes.h>
 #include <math.h>
+
+enum { FEW_TAPS = 4 };
 
 /* The axes of the taps, in the windows of `x`. */
 static reduced_axes taps_of(const node *x, const windows *of, bool keep) {
@@ -20,21 +23,34 @@ static kiln_status run_maximum(application *applied) {
     return KILN_OK;
 }
 
-/* `values` at the tap of each window of `x` that holds its first maximum, and zeros at the others. */
-static node *at_winners(node *values, node *x, const windows *of) {
+/* The number of the tap that holds each window's first maximum. */
+static node *find_winners(node *x, const windows *of) {
+    node *winners = position_of_extreme(IR_MAXIMUM, view_windows(x, of, -INFINITY), taps_of(x, of, true));
+    if (!winners) return NULL;
+    return node_cast(winners, count_of_taps(of) <= UINT8_MAX ? KILN_U8 : KILN_I64);
+}
+
+/* `values` at those taps, and zeros at the others. */
+static node *at_winners(node *values, node *winners, const windows *of) {
+    if (!winners) return NULL;
     kiln_shape taps = {.rank = 2 * of->rank};
     for (int i = 0; i < taps.rank; i++) taps.extents[i] = i < of->rank ? of->axes[i].taps : 1;
-    node *winners = position_of_extreme(IR_MAXIMUM, view_windows(x, of, -INFINITY), taps_of(x, of, true));
-    node *is_winner = equal(winners, node_reshape(node_iota(shape_size(&taps), 0, 1), &taps));
-    return node_select(is_winner, values, constant_like(values, 0));
+    node *numbers = node_cast(node_reshape(node_iota(count_of_taps(of), 0, 1), &taps), winners->dtype);
+    return node_select(equal(winners, numbers), values, constant_like(values, 0));
+}
+
+static bool do_overlap(const windows *of) {
+    for (const window_axis *axis = of->axes; axis < of->axes + of->rank; axis++)
+        if (axis->output > 1 && span_of(axis) > axis->stride) return true;
+    return false;
 }
 
 static kiln_status forward_maximum(const application *applied, node *const *input_tangents,
                                    node **output_tangents) {
     node *x = applied->inputs[0];
     const windows *of = applied->settings;
-    *output_tangents =
-        reduce_with(IR_ADD, at_winners(unfold(*input_tangents, of), x, of), taps_of(x, of, false));
+    *output_tangents = reduce_with(IR_ADD, at_winners(unfold(*input_tangents, of), find_winners(x, of), of),
+                                   taps_of(x, of, false));
     return *output_tangents ? KILN_OK : last_status();
 }
 
@@ -48,8 +64,10 @@ static kiln_status reverse_maximum(const application *applied, node *const *outp
         for_every_tap.extents[axis] = 1;
     }
     for_every_tap.rank += of->rank;
-    *input_cotangents =
-        fold(at_winners(node_reshape(*output_cotangents, &for_every_tap), applied->inputs[0], of), of);
+    node *winners = find_winners(applied->inputs[0], of);
+    /* Otherwise each element would search again every window that it is in. */
+    if (do_overlap(of) || count_of_taps(of) > FEW_TAPS) winners = evaluate_densely(winners);
+    *input_cotangents = fold(at_winners(node_reshape(*output_cotangents, &for_every_tap), winners, of), of);
     return *input_cotangents ? KILN_OK : last_status();
 }
 
@@ -63,26 +81,24 @@ static node *max_pool(node *x, const windows *of, const kiln_nn_pool_options *op
 /* ---- The average ---- */
 
 /* How many taps of each window count. What overhangs the padding never does. */
-static node *count_taps(kiln_dtype dtype, windows of, const kiln_nn_pool_options *options) {
+static node *divisors_of(kiln_dtype dtype, windows of, const kiln_nn_pool_options *options) {
     kiln_shape counted = {.rank = of.rank};
-    int64_t taps = 1;
     bool are_all_counted = true;
     for (int i = 0; i < of.rank; i++) {
         window_axis *axis = &of.axes[i];
         if (!options->excludes_padding) axis->input += 2 * axis->padding, axis->padding = 0;
         counted.extents[i] = axis->input;
-        taps *= axis->taps;
         are_all_counted &=
             axis->padding == 0 && (axis->output - 1) * axis->stride + span_of(axis) <= axis->input;
     }
-    if (are_all_counted) return node_integer(dtype, taps);
+    if (are_all_counted) return node_integer(dtype, count_of_taps(&of));
     node *ones = node_broadcast(node_literal(dtype, 1), &counted);
     return ones ? reduce_with(IR_ADD, view_windows(ones, &of, 0), taps_of(ones, &of, false)) : NULL;
 }
 
 static node *avg_pool(node *x, const windows *of, const kiln_nn_pool_options *options) {
     node *sums = reduce_with(IR_ADD, unfold(widened(x), of), taps_of(x, of, false));
-    return sums ? node_cast(divide(sums, count_taps(sums->dtype, *of, options)), x->dtype) : NULL;
+    return sums ? node_cast(divide(sums, divisors_of(sums->dtype, *of, options)), x->dtype) : NULL;
 }
 
 /* ---- Arguments ---- */

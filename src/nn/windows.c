@@ -5,6 +5,12 @@
 
 #include <inttypes.h>
 
+int64_t count_of_taps(const windows *of) {
+    int64_t count = 1;
+    for (int i = 0; i < of->rank; i++) count *= of->axes[i].taps;
+    return count;
+}
+
 kiln_status check_setting(const char *name, int64_t value, int64_t least) {
     if (value >= least && value <= INT32_MAX) return KILN_OK;
     return refuse(KILN_ERROR_VALUE, cause("%s cannot be %" PRId64, name, value),

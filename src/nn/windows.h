@@ -20,6 +20,9 @@ typedef struct {
 
 static inline int64_t span_of(const window_axis *axis) { return (axis->taps - 1) * axis->dilation + 1; }
 
+/* In a window, once it is known that an array can hold one. */
+int64_t count_of_taps(const windows *of);
+
 /* Refuses a setting outside `least` to 2^31 - 1. */
 kiln_status check_setting(const char *name, int64_t value, int64_t least);
 /* Checks the taps, stride, padding and dilation of an axis. */

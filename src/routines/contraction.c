@@ -50,24 +50,34 @@ typedef struct {
     label_list batch, rows, inner, columns;
 } product_labels;
 
-/* Of the labels that only `x` has: its last run of neighbours if that is long, and otherwise all. */
-static label_list side_of(const labelled *x, label_set own) {
+/* Those that are neighbours in `x` of the last of them. */
+static label_set last_run_among(const labelled *x, label_set among) {
     label_set run = 0;
-    int64_t length = 1;
-    for (int axis = x->labels.count - 1; axis >= 0 && (!run || has_label(own, x->labels.at[axis])); axis--) {
-        if (!has_label(own, x->labels.at[axis])) continue;
-        run |= only_label(x->labels.at[axis]);
-        length *= extent_of(x->value, axis);
-    }
-    return labels_among(&x->labels, length >= LONG_SIDE ? run : own);
+    for (int axis = x->labels.count - 1; axis >= 0 && (!run || has_label(among, x->labels.at[axis])); axis--)
+        run |= only_label(x->labels.at[axis]) & among;
+    return run;
+}
+
+static int64_t size_along(const labelled *x, const label_list *labels) {
+    int64_t size = 1;
+    for (int i = 0; i < labels->count; i++) size *= extent_at(x, labels->at[i]);
+    return size;
+}
+
+/* The labels that only `x` has. Merging them takes a copy if they lie apart, which the larger operand is
+ * spared if it is a stack of large matrices as it lies. */
+static label_list side_of(const labelled *x, label_set own, label_set summed, bool is_larger) {
+    label_list run = labels_among(&x->labels, last_run_among(x, own));
+    bool is_stack = is_larger && last_run_among(x, summed) == summed && size_along(x, &run) >= LONG_SIDE;
+    return is_stack ? run : labels_among(&x->labels, own);
 }
 
 static product_labels assign_labels(const labelled *x, const labelled *y, label_set kept) {
     label_set of_x = set_of_labels(&x->labels), of_y = set_of_labels(&y->labels);
     const labelled *large = x->value->size >= y->value->size ? x : y, *small = large == x ? y : x;
-    product_labels made = {.rows = side_of(x, of_x & ~of_y),
+    product_labels made = {.rows = side_of(x, of_x & ~of_y, of_x & ~kept, large == x),
                            .inner = labels_among(&large->labels, ~kept),
-                           .columns = side_of(y, of_y & ~of_x)};
+                           .columns = side_of(y, of_y & ~of_x, of_y & ~kept, large == y)};
     label_set batch = kept & ~set_of_labels(&made.rows) & ~set_of_labels(&made.columns);
     append_labels(&made.batch, &large->labels, batch);
     append_labels(&made.batch, &small->labels, batch & ~set_of_labels(&large->labels));
@@ -81,12 +91,6 @@ static label_list labels_of_product(const product_labels *of) {
     return all;
 }
 
-static int64_t size_along(const labelled *x, const label_list *labels) {
-    int64_t size = 1;
-    for (int i = 0; i < labels->count; i++) size *= extent_at(x, labels->at[i]);
-    return size;
-}
-
 static kiln_shape shape_along(const labelled *x, const labelled *y, const label_list *labels) {
     kiln_shape shape = {.rank = labels->count};
     for (int i = 0; i < labels->count; i++)
@@ -94,7 +98,7 @@ static kiln_shape shape_along(const labelled *x, const labelled *y, const label_
     return shape;
 }
 
-/* A batch with too many axes to keep apart is flattened, and so must be spelt out in each operand. */
+/* A batch with too many axes to keep apart is flattened; at that rank, both operands have all of it. */
 static node *as_matrices(const labelled *x, const labelled *other, const label_list *batch,
                          const label_list *rows, const label_list *columns) {
     label_list order = labels_among(batch, set_of_labels(&x->labels));

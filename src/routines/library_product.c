@@ -13,10 +13,10 @@ enum {
     LEAST_HOST_WORK = 1 << 15,
     LEAST_HOST_MATRIX_WORK = 1 << 9,
     LEAST_GPU_WORK = 1 << 21,
-    LEAST_GPU_MATRIX_WORK = 1 << 12,
-    /* A GPU's batch that takes several calls is copied into one, if each would be smaller than this. */
-    LEAST_GPU_CALL_WORK = 1 << 27
+    LEAST_GPU_MATRIX_WORK = 1 << 12
 };
+/* In bytes. A GPU copies the first in about the time of a call, and the second is not worth saving. */
+enum { COPIED_IN_A_CALL = 1 << 22, SPARE_MEMORY = 1 << 27 };
 enum {
     LEAST_INNER =
         4, /* Below it the result's traffic is all the cost, and fusing with its reader saves that. */
@@ -176,9 +176,12 @@ static device_address address_in_call(node *const *arrays, int role, const batch
     return node_address(arrays[role]) + (device_address)offset * kiln_dtype_size(arrays[role]->dtype);
 }
 
+static int64_t count_calls(const node *result, const blas_product *each) {
+    return result->size / (each->batch * each->rows * each->columns);
+}
+
 static kiln_status make_calls(node *const *arrays, const blas_product *first, const batch_loops *repeats) {
-    int64_t count = arrays[RESULT]->size / (first->batch * first->rows * first->columns);
-    for (int64_t number = 0; number < count; number++) {
+    for (int64_t number = 0; number < count_calls(arrays[RESULT], first); number++) {
         blas_product next = *first;
         next.left.address = address_in_call(arrays, LEFT, repeats, number);
         next.right.address = address_in_call(arrays, RIGHT, repeats, number);
@@ -206,10 +209,16 @@ static node *copy_for_whole_batch(node *x, kiln_shape shape) {
     return evaluate_densely(node_broadcast(x, &shape));
 }
 
-static bool are_calls_too_small(const device *owner, const blas_product *each, const batch_loops *repeats) {
-    return repeats->count > 0 && abilities_of(owner)->libraries != LIBRARIES_HOST &&
-           (double)each->batch * (double)each->rows * (double)each->columns * (double)each->inner <
-               LEAST_GPU_CALL_WORK;
+/* Whether copying the operands for the whole batch, so that it is one call, is faster and takes little
+ * memory. */
+static bool is_worth_one_call(node *const *arrays, const blas_product *each, const batch_loops *repeats) {
+    const node *result = arrays[RESULT];
+    if (repeats->count == 0 || abilities_of(result->owner)->libraries == LIBRARIES_HOST) return false;
+    int64_t rows = extent_from_end(shape_of(result), 2);
+    double copied = (double)node_bytes(result) / (double)(rows * each->columns) *
+                    (double)(rows + each->columns) * (double)each->inner;
+    double given = (double)(node_bytes(arrays[LEFT]) + node_bytes(arrays[RIGHT]) + node_bytes(result));
+    return copied < (double)count_calls(result, each) * COPIED_IN_A_CALL && copied < given + SPARE_MEMORY;
 }
 
 kiln_status accumulate_by_library(node *target, node *x, node *y, const double alpha[2],
@@ -222,7 +231,7 @@ kiln_status accumulate_by_library(node *target, node *x, node *y, const double a
             return last_status();
     batch_loops repeats;
     blas_product first = plan_calls(arrays, &repeats);
-    if (are_calls_too_small(target->owner, &first, &repeats)) {
+    if (is_worth_one_call(arrays, &first, &repeats)) {
         for (int role = LEFT; role <= RIGHT; role++)
             if (!(arrays[role] = copy_for_whole_batch(arrays[role], *shape_of(target)))) return last_status();
         first = plan_calls(arrays, &repeats);

@@ -94,6 +94,19 @@ def test_a_chain_never_makes_its_large_partial_products(xp, count):
     assert xp.stats()["peak_bytes"] - before < 2**26
 
 
+def test_axes_that_lie_apart_cost_at_most_one_copy_of_each_array(xp):
+    if xp.current_device() == "sim":
+        pytest.skip("it is slow on sim")
+    x = xp.ones((64, 4, 64, 4), dtype=xp.float32)
+    y = xp.ones((4, 2, 4, 64), dtype=xp.float32)
+    xp.eval(x, y)
+    xp.reset_peak_bytes()
+    before = xp.stats()["bytes_in_use"]
+    result = xp.einsum("aebf,fced->abcd", x, y)
+    assert bool(xp.all(result == 16))
+    assert xp.stats()["peak_bytes"] - before <= 1.1 * (x.nbytes + y.nbytes + 2 * result.nbytes)
+
+
 def test_sixteen_dimensions_and_none(xp):
     assert_as_numpy(xp, "...i,...i", whole_numbers([(2,) * 16] * 2))
     assert_as_numpy(xp, "...i,i", whole_numbers([(2,) * 16, (2,)]))

@@ -192,7 +192,7 @@ def test_cudnn_takes_a_large_convolution_and_its_transpose(xp, tmp_path):
     require_library(xp, cuda="cuDNN")
     kiln = Command(tmp_path, xp.current_device())
     kiln.environment["KILN_LOG"] = "debug"
-    ones = "ones((8, 32, 32, 32), float32), ones((32, 32, 3, 3), float32)"
+    ones = "ones((16, 32, 32, 32), float32), ones((32, 32, 3, 3), float32)"
     log = kiln.run("eval", f"sum(nn.conv({ones})) + sum(nn.conv_transpose({ones}))").stderr
     assert "cudnnConvolutionForward takes" in log
     assert "cudnnConvolutionBackwardData takes" in log
