@@ -1,5 +1,6 @@
 """Work that a vendor's library does, as Kiln, CuPy, PyTorch and NumPy each ask for it."""
 
+import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -66,6 +67,38 @@ def contraction(module: Any, a: Any, b: Any) -> Any:
     return module.einsum("aebf,dfce->abcd", a, b)
 
 
+def fftn(module: Any, x: Any) -> Any:
+    return module.fft.fftn(x)
+
+
+def transform(name: str, **more: Any) -> LibraryRow:
+    return LibraryRow(name, ((256,) * 3,), ((128,) * 3,), fftn, fftn, fftn, "complex64", **more)
+
+
+def scattered_rows(xp: Any, places: Any, values: Any, x: Any) -> tuple[Any, ...]:
+    """CSR whose rows have an entry at random in each of several equal bands of the columns."""
+    rows, length = values.shape
+    band = rows // length
+    columns = xp.clip(xp.astype((places + 0.5) * band, xp.int32), 0, band - 1)
+    columns = columns + band * xp.arange(length, dtype=xp.int32)
+    return length * xp.arange(rows + 1, dtype=xp.int32), columns.reshape(-1), values.reshape(-1), x
+
+
+def as_sparse(module: Any, offsets: Any, columns: Any, values: Any, x: Any) -> tuple[Any, ...]:
+    shape = (x.shape[0],) * 2
+    if module.__name__ == "kiln_array":
+        return module.sparse.from_csr(offsets, columns, values, shape), x
+    if module.__name__ == "torch":
+        return module.sparse_csr_tensor(offsets, columns, values, shape), x
+    sparse = importlib.import_module("scipy.sparse" if module.__name__ == "numpy" else "cupyx.scipy.sparse")
+    return sparse.csr_matrix((values, columns, offsets), shape), x
+
+
+def sparse_product(name: str, *width: int, **more: Any) -> LibraryRow:
+    on_gpu, on_cpu = (((rows, 10), (rows, 10), (rows, *width)) for rows in (10**6, 10**5))
+    return product(name, on_gpu, on_cpu, inputs=scattered_rows, arguments=as_sparse, **more)
+
+
 ROWS = [
     product("matmul f32", squares(8192), squares(2048), cpu_target=0.9),
     product("matmul f16", squares(8192), (), dtype="float16", tolerance=2e-3),
@@ -76,4 +109,10 @@ ROWS = [
     convolution("convolution 3 x 3, f32, own kernel", gpu_target=0, own_kernels=True),
     LibraryRow("einsum", ((64,) * 4,) * 2, ((32,) * 4,) * 2, contraction, None, contraction, gpu_target=0),
     product("matrix times vector", ((16384, 16384), (16384,)), ((4096, 4096), (4096,)), cpu_target=0.9),
+    transform("fft"),
+    transform("fft, own kernel", gpu_target=0, own_kernels=True),
+    sparse_product("sparse times vector"),
+    sparse_product("sparse times vector, own kernel", gpu_target=0, own_kernels=True),
+    sparse_product("sparse times 16 columns", 16),
+    sparse_product("sparse times 16 columns, own kernel", 16, gpu_target=0, own_kernels=True),
 ]

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "expr/program.h"
 #include "expr/session.h"
+#include "io/matrix_market.h"
 #include "io/npy.h"
 #include "libs/binding.h"
 
@@ -10,6 +11,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 typedef struct {
@@ -62,12 +64,19 @@ static bool is_literal(const char *value) {
     return end != value && (!*end || !strcmp(end, "j"));
 }
 
+static bool names_matrix_market(const char *path) {
+    const char *extension = strrchr(path, '.');
+    return extension && (!strcasecmp(extension, ".mtx") || !strcasecmp(extension, ".mm"));
+}
+
 static kiln_status bind_input(session *state, char *input) {
     char *value = input + name_length(input);
     *value++ = '\0';
     kiln_arg bound;
     if (is_literal(value))
         TRY(run_in_session(state, value, &bound));
+    else if (names_matrix_market(value))
+        bound = kiln_array_arg(kiln_sparse_load(value));
     else
         bound = kiln_array_arg(strcmp(value, "-") != 0 ? kiln_load(value)
                                                        : read_npy(STDIN_FILENO, "standard input"));
@@ -104,7 +113,14 @@ static kiln_status deliver(const request *asked, kiln_arg result) {
     if (!asked->output) return result.kind == KILN_ARG_NONE ? kiln_synchronize() : print_values(&result, 1);
     kiln_array *array = NULL;
     TRY(to_array(result, "-o", &array));
-    if (!strcmp(asked->output, "-")) return write_npy(array, STDOUT_FILENO, "standard output");
+    if (!strcmp(asked->output, "-"))
+        return (kiln_is_sparse(array) ? write_matrix_market : write_npy)(array, STDOUT_FILENO,
+                                                                         "standard output");
+    if (names_matrix_market(asked->output)) return kiln_sparse_save(array, asked->output);
+    if (kiln_is_sparse(array))
+        return fail(KILN_ERROR_TYPE,
+                    cause("the result is a sparse matrix, which %s cannot hold", asked->output),
+                    "Give the file a name that ends in .mtx, or convert the result with sparse.to_dense.");
     return kiln_save(array, asked->output);
 }
 
@@ -160,5 +176,5 @@ const subcommand eval_command = {
     "  --stats              count kernels, copies and memory, on standard error\n"
     "  --emit FORM          show the kernels instead of running them: plan, ir, ptx, hip or c\n"
     "  --target T           with --emit, for a GPU that need not be present, such as sm_90 or gfx1030\n"
-    "\nA FILE of - is standard input or output.\n",
+    "\nA FILE of - is standard input or output. One named *.mtx is in Matrix Market format.\n",
     run};

@@ -31,6 +31,7 @@
 #include "kiln/scans.h"
 #include "kiln/sets.h"
 #include "kiln/sorting.h"
+#include "kiln/sparse.h"
 #include "kiln/statistics.h"
 #include "kiln/text.h"
 #include "kiln/views.h"

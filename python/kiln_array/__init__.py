@@ -6,6 +6,7 @@ from ._array import Array as Array
 from . import fft as fft
 from . import nn as nn
 from . import random as random
+from . import sparse as sparse
 from ._constants import *
 from ._creation import array as array
 from ._creation import asarray as asarray

@@ -53,6 +53,9 @@ def _binary(function: bytes, is_reflected: bool = False) -> Operator:
 def _apply_slowly(function: bytes, x: Array, other: object, is_reflected: bool) -> Any:
     if other is None or other is Ellipsis or isinstance(other, (str, slice, type, DType)):
         return NotImplemented
+    # This is how a type, such as a sparse matrix, asks NumPy's operators to leave the work to its own.
+    if getattr(other, "__array_ufunc__", True) is None:
+        return NotImplemented
     try:
         other = _beside(x, other)
         return _calls.call(function, (other, x) if is_reflected else (x, other), are_operands=True)

@@ -1,7 +1,9 @@
 #include "array/handle.h"
 
+#include "array/pattern.h"
 #include "array/reinterpret.h"
 #include "base/heap.h"
+#include "kiln/sparse.h"
 #include "schedule/evaluate.h"
 #include "schedule/exposure.h"
 
@@ -16,6 +18,8 @@ enum { SLOTS_PER_BLOCK = 64 };
 
 /* What is handed out when there is no memory for a handle. Its generation is 0, which no slot in use has. */
 #define NO_MEMORY_HANDLE 1
+/* A bit of the handle, above its slot's number, so that choosing a function for it needs no lock. */
+#define SPARSE_MARK (UINT32_C(1) << 31)
 
 static LIST(handle_slot *) blocks;
 static handle_slot *free_slots;
@@ -23,7 +27,7 @@ static handle_slot *free_slots;
 static kiln_array *as_handle(uint64_t bits) { return (kiln_array *)(uintptr_t)bits; }
 
 static handle_slot *find_slot(const kiln_array *a) {
-    uint32_t number = (uint32_t)(uintptr_t)a, generation = (uint32_t)((uintptr_t)a >> 32);
+    uint32_t number = (uint32_t)(uintptr_t)a & ~SPARSE_MARK, generation = (uint32_t)((uintptr_t)a >> 32);
     if (number / SLOTS_PER_BLOCK >= blocks.count || generation % 2 == 0) return NULL;
     handle_slot *slot = &blocks.items[number / SLOTS_PER_BLOCK][number % SLOTS_PER_BLOCK];
     return slot->generation == generation ? slot : NULL;
@@ -59,6 +63,7 @@ static void free_slot(handle_slot *slot) {
     if (slot->link) *slot->link = slot->next;
     if (slot->link && slot->next) slot->next->link = slot->link;
     cell *released = slot->array.of;
+    if (released) release_pattern(slot->array.pattern);
     free(slot->error);
     slot->error = NULL;
     /* A slot whose generation would come round again is retired. */
@@ -81,6 +86,7 @@ kiln_array *publish_view_in(handle_slot **list, const array_view *view) {
     if (view) {
         slot->array = *view;
         view->of->references++;
+        if (view->pattern) view->pattern->references++;
     } else {
         if (!(slot->error = allocate(sizeof *slot->error))) return as_handle(NO_MEMORY_HANDLE);
         save_error(slot->error);
@@ -90,7 +96,8 @@ kiln_array *publish_view_in(handle_slot **list, const array_view *view) {
     slot->link = list;
     if (slot->next) slot->next->link = &slot->next;
     if (list) *list = slot;
-    return as_handle((uint64_t)++slot->generation << 32 | slot->number);
+    return as_handle((uint64_t)++slot->generation << 32 | (view && view->pattern ? SPARSE_MARK : 0) |
+                     slot->number);
 }
 
 kiln_array *publish_view(const array_view *view) { return publish_view_in(current_handle_list(), view); }
@@ -104,14 +111,17 @@ node *as_own_value(node *value) {
     return (value->reads_shared ? evaluate(1, &value) : cut_if_too_large(value)) == KILN_OK ? value : NULL;
 }
 
-kiln_array *publish(node *value) {
+kiln_array *publish_with_pattern(node *value, sparse_pattern *pattern) {
     value = call_has_failed() ? NULL : as_own_value(value);
     cell *made = new_cell(value);
     if (!made) return publish_view(NULL);
-    kiln_array *handle = publish_view(&(array_view){.of = made, .view = dense_layout(shape_of(value))});
+    kiln_array *handle =
+        publish_view(&(array_view){.of = made, .view = dense_layout(shape_of(value)), .pattern = pattern});
     release_cell(made);
     return handle;
 }
+
+kiln_array *publish(node *value) { return publish_with_pattern(value, NULL); }
 
 kiln_status publish_results(int count, node *const *values, kiln_array **const *results) {
     for (int i = 0; i < count; i++)
@@ -119,7 +129,7 @@ kiln_status publish_results(int count, node *const *values, kiln_array **const *
     return call_has_failed() ? last_status() : KILN_OK;
 }
 
-const array_view *open_array(kiln_array *a) {
+const array_view *open_dense_or_sparse(kiln_array *a) {
     const handle_slot *slot = find_slot(a);
     if (slot && !slot->error) return &slot->array;
     if (slot && !call_has_failed())
@@ -134,6 +144,19 @@ const array_view *open_array(kiln_array *a) {
                "Use kiln_keep to give an array to a scope that lasts longer.");
     return NULL;
 }
+
+const array_view *open_array(kiln_array *a) {
+    const array_view *opened = open_dense_or_sparse(a);
+    if (!opened || !opened->pattern) return opened;
+    refuse(
+        KILN_ERROR_TYPE,
+        cause("it takes a dense array, not a sparse matrix of shape %s",
+              show_shape(&opened->pattern->shape).text),
+        "Use a kiln_sparse_ function, work on its kiln_sparse_values, or convert it with kiln_sparse_to_dense.");
+    return NULL;
+}
+
+bool kiln_is_sparse(kiln_array *a) { return ((uintptr_t)a & SPARSE_MARK) != 0; }
 
 node *read_layout(const array_view *opened, const layout *picked) {
     return opened ? reinterpreted_view(keep_for_call(opened->of->value), dtype_of_view(opened), picked)
@@ -152,7 +175,7 @@ void kiln_free(kiln_array *a) {
 
 kiln_status kiln_check(kiln_array *a) {
     PUBLIC_CALL;
-    return open_array(a) ? KILN_OK : last_status();
+    return open_dense_or_sparse(a) ? KILN_OK : last_status();
 }
 
 kiln_array *kiln_error_array(void) {

@@ -21,6 +21,7 @@ typedef struct {
     layout view;
     bool is_read_only;
     kiln_dtype retyped; /* If set, the layout is over the cell's bytes taken as elements of this type. */
+    struct sparse_pattern *pattern; /* Set for a sparse matrix, whose values are the view. */
 } array_view;
 
 static inline kiln_dtype dtype_of_view(const array_view *opened) {
@@ -28,6 +29,8 @@ static inline kiln_dtype dtype_of_view(const array_view *opened) {
 }
 
 /* NULL if the handle is freed or carries an error, which then becomes the call's. */
+const array_view *open_dense_or_sparse(kiln_array *a);
+/* It also refuses a sparse matrix. */
 const array_view *open_array(kiln_array *a);
 node *read_view(const array_view *opened);
 /* What another layout over the same elements picks. */
@@ -41,6 +44,8 @@ node *as_own_value(node *value);
 /* Each makes a handle in the current scope. Given NULL, it makes one that carries the last error. */
 kiln_array *publish(node *value);
 kiln_array *publish_view(const array_view *view);
+/* As `publish` if there is no pattern. The handle takes a reference of its own. */
+kiln_array *publish_with_pattern(node *value, struct sparse_pattern *pattern);
 /* Publishes several results through the out-parameters that are not NULL, and gives the call's status. */
 kiln_status publish_results(int count, node *const *values, kiln_array **const *results);
 

@@ -1,22 +1,29 @@
 /* What an array is, without running it. */
 #include "array/arguments.h"
+#include "array/pattern.h"
+
+static const kiln_shape *shape_of_handle(kiln_array *a) {
+    const array_view *opened = open_dense_or_sparse(a);
+    return !opened ? NULL : opened->pattern ? &opened->pattern->shape : &opened->view.shape;
+}
 
 kiln_dtype kiln_dtype_of(kiln_array *a) {
     PUBLIC_CALL;
-    return dtype_of_operand(kiln_array_arg(a));
+    const array_view *opened = open_dense_or_sparse(a);
+    return opened ? dtype_of_view(opened) : KILN_DEFAULT_DTYPE;
 }
 
 kiln_shape kiln_shape_of(kiln_array *a) {
     PUBLIC_CALL;
-    const array_view *opened = open_array(a);
-    kiln_shape shape = {.rank = opened ? opened->view.shape.rank : -1};
-    for (int axis = 0; axis < shape.rank; axis++) shape.extents[axis] = opened->view.shape.extents[axis];
+    const kiln_shape *found = shape_of_handle(a);
+    kiln_shape shape = {.rank = found ? found->rank : -1};
+    for (int axis = 0; axis < shape.rank; axis++) shape.extents[axis] = found->extents[axis];
     return shape;
 }
 
 const char *kiln_device_of(kiln_array *a) {
     PUBLIC_CALL;
-    const array_view *opened = open_array(a);
+    const array_view *opened = open_dense_or_sparse(a);
     return opened ? device_name(opened->of->value->owner) : NULL;
 }
 
@@ -33,8 +40,6 @@ int64_t kiln_size(kiln_array *a) {
 
 int64_t kiln_extent(kiln_array *a, int axis) {
     PUBLIC_CALL;
-    const array_view *opened = open_array(a);
-    return opened && resolve_axis(axis, (int)opened->view.shape.rank, &axis) == KILN_OK
-               ? opened->view.shape.extents[axis]
-               : -1;
+    const kiln_shape *found = shape_of_handle(a);
+    return found && resolve_axis(axis, (int)found->rank, &axis) == KILN_OK ? found->extents[axis] : -1;
 }

@@ -8,7 +8,7 @@
 static kiln_status list_values(size_t count, kiln_array *const *arrays, node_list *values) {
     if (count > 0) TRY(require_pointer(arrays, "arrays"));
     for (size_t i = 0; i < count; i++) {
-        const array_view *opened = open_array(arrays[i]);
+        const array_view *opened = open_dense_or_sparse(arrays[i]);
         if (!opened || !LIST_PUSH(values, opened->of->value)) return last_status();
     }
     return KILN_OK;

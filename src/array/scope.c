@@ -59,7 +59,7 @@ kiln_scope kiln_current_scope(void) { return innermost ? innermost->token : KILN
 
 kiln_array *kiln_keep(kiln_array *a, kiln_scope scope) {
     PUBLIC_CALL;
-    const array_view *view = open_array(a);
+    const array_view *view = open_dense_or_sparse(a);
     scope_record *owner = find_scope(scope);
     if (owner || scope == KILN_NO_SCOPE) return publish_view_in(owner ? &owner->handles : NULL, view);
     return publish(

@@ -1,6 +1,7 @@
 #include "array/transfers.h"
 
 #include "array/arguments.h"
+#include "array/pattern.h"
 #include "graph/recording.h"
 #include "schedule/evaluate.h"
 #include "schedule/readers.h"
@@ -93,11 +94,17 @@ node *move_to_device(node *value, device *owner) {
 
 kiln_array *kiln_to_device(kiln_array *a, const char *device_name) {
     PUBLIC_CALL;
-    node *value = read_array(a);
+    const array_view *opened = open_dense_or_sparse(a);
+    node *value = read_view(opened);
     device *owner;
     if (!value || require_pointer(device_name, "device") || find_device(device_name, &owner))
         return publish(NULL);
-    return publish(move_to_device(value, owner));
+    if (!opened->pattern || value->owner == owner)
+        return publish_with_pattern(move_to_device(value, owner), opened->pattern);
+    sparse_pattern *pattern = move_pattern(opened->pattern, owner);
+    kiln_array *moved = publish_with_pattern(pattern ? move_to_device(value, owner) : NULL, pattern);
+    release_pattern(pattern);
+    return moved;
 }
 
 /* The conversion is done on the host, so that reading a number launches nothing of its own. */

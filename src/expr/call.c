@@ -88,6 +88,13 @@ static kiln_status run_adapter(arena *memory, void *context) {
     return KILN_OK;
 }
 
+static const registered_function *form_for(const registered_function *function, size_t count,
+                                           const kiln_arg *args) {
+    for (size_t i = 0; function && function->for_sparse && i < count; i++)
+        if (is_sparse(args[i])) return function->for_sparse;
+    return function;
+}
+
 /* Most calls are of this kind. They make no handle but their result, so they need no scope or arena. */
 static bool is_plain_elementwise(const function_row *row, int count, const kiln_arg *args,
                                  const char *const *keywords) {
@@ -110,6 +117,7 @@ static kiln_status call_elementwise(const function_row *row, int count, const ki
 
 kiln_status call_function(const registered_function *function, int count, const kiln_arg *args,
                           const char *const *keywords, kiln_rng *generator, kiln_arg *result) {
+    function = form_for(function, (size_t)count, args);
     if (is_plain_elementwise(function->row, count, args, keywords))
         return call_elementwise(function->row, count, args, result);
     adaptation work = {
@@ -134,7 +142,7 @@ kiln_status kiln_call(const char *name, size_t count, const kiln_arg *args, cons
             cause("kiln_call: a pointer is NULL, or there are more than %d arguments", MOST_TUPLE_ITEMS),
             "Pass a name, as many arguments as the count says, and a place for the result.");
     TRY(load_registry());
-    const registered_function *function = function_by_name(name);
+    const registered_function *function = form_for(function_by_name(name), count, args);
     if (function && is_plain_elementwise(function->row, (int)count, args, keywords))
         return call_elementwise(function->row, (int)count, args, result);
     for (size_t i = 0; i < count; i++) TRY(check_value(args[i]));

@@ -253,7 +253,7 @@ static void parse_name(parser *parse) {
     if (has_prefix) parse->next += 2;
     const token *first = parse->next++;
     const char *name = first->spelling;
-    if (is_module(first, (const char *[]){"random", "linalg", "fft", "nn", NULL})) {
+    if (is_module(first, (const char *[]){"random", "linalg", "fft", "sparse", "nn", NULL})) {
         name = arena_format(parse->memory, "%s.%s", name, first[2].spelling);
         parse->next += 2;
         has_prefix = true;

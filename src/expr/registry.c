@@ -15,7 +15,7 @@ static const function_family *const families[] = {FUNCTION_FAMILIES(AS_ADDRESS)}
 typedef struct name_entry {
     table_entry entry;
     const char *name;
-    const registered_function *function;
+    registered_function *function;
 } name_entry;
 
 typedef struct {
@@ -81,7 +81,7 @@ const registered_function *function_by_name(const char *name) {
     return found ? found->function : NULL;
 }
 
-static kiln_status add_name(arena *memory, const char *name, const registered_function *function) {
+static kiln_status add_name(arena *memory, const char *name, registered_function *function) {
     if (function_by_name(name)) return fail_internally(cause("two functions are named %s", name));
     name_entry *added = NEW(memory, name_entry);
     *added = (name_entry){.name = name, .function = function};
@@ -99,11 +99,22 @@ static kiln_status add_row(arena *memory, const function_row *row) {
     return KILN_OK;
 }
 
+static void link_sparse_forms(arena *memory) {
+    for (int i = 0; i < registry.names.count; i++) {
+        const char *name = registry.names.items[i];
+        name_entry *dense = table_find(&registry.by_name, hash_name(name), has_name, name);
+        if (!dense->function->for_sparse)
+            dense->function->for_sparse =
+                function_by_name(arena_format(memory, "sparse.%s", name + (name[0] == '.')));
+    }
+}
+
 static kiln_status add_families(arena *memory, void *context) {
     (void)context;
     registry.by_name.memory = memory;
     for (size_t family = 0; family < COUNT_OF(families); family++)
         for (size_t i = 0; i < families[family]->count; i++) TRY(add_row(memory, &families[family]->rows[i]));
+    link_sparse_forms(memory);
     return KILN_OK;
 }
 

@@ -11,7 +11,7 @@
 /* clang-format off */
 #define FUNCTION_FAMILIES(X) \
     X(arrays) X(creation) X(dtypes) X(elementwise) X(fft) X(files) X(grad) X(indexing) X(manipulation) \
-    X(nn) X(products) X(random) X(reductions) X(scans) X(sorting) X(statistics) X(views)
+    X(nn) X(products) X(random) X(reductions) X(scans) X(sorting) X(sparse) X(statistics) X(views)
 /* clang-format on */
 
 enum { MOST_PARAMETERS = 12 };
@@ -66,12 +66,14 @@ typedef struct {
 } parameter;
 
 /* A row with its signature parsed. It lasts as long as the process. */
-typedef struct {
+typedef struct registered_function {
     const function_row *row;
     parameter *parameters;
     int parameter_count, positional_only_count, positional_count;
     bool takes_rest; /* The parameter after the positional ones gathers further arguments into a tuple. */
     bool takes_device;
+    /* The row "sparse.NAME", which takes the place of "NAME" when an argument is a sparse matrix. */
+    const struct registered_function *for_sparse;
 } registered_function;
 
 /* The next two need this to have succeeded. */

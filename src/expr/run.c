@@ -85,7 +85,7 @@ static kiln_status operate(machine *run, const step *at, const kiln_arg *operand
 /* NumPy's "same_kind" casting: the result may narrow, but not go down in kind. */
 static kiln_status augment(machine *run, const step *at, const kiln_arg *operands, kiln_arg *result) {
     TRY(operate(run, at, operands, result));
-    if (operands[0].kind != KILN_ARG_ARRAY) return KILN_OK;
+    if (operands[0].kind != KILN_ARG_ARRAY || is_sparse(operands[0])) return KILN_OK;
     const char *spelling = operator_rows[at->as.call.which].spelling;
     kiln_array *target = operands[0].as.array, *outcome = result->as.array;
     kiln_dtype to = kiln_dtype_of(target), from = kiln_dtype_of(outcome);
@@ -104,7 +104,7 @@ static kiln_status augment(machine *run, const step *at, const kiln_arg *operand
 }
 
 static kiln_status update(kiln_arg *old, kiln_arg *new, kiln_arg *result) {
-    bool writes = old->kind == KILN_ARG_ARRAY;
+    bool writes = old->kind == KILN_ARG_ARRAY && !is_sparse(*old);
     if (writes) TRY(kiln_assign(old->as.array, *new));
     *result = take(writes ? old : new);
     return KILN_OK;

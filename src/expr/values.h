@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "kiln/arrays.h"
+#include "kiln/sparse.h"
 
 enum { DEEPEST_TUPLE = 32, MOST_TUPLE_ITEMS = 1 << 22 };
 
@@ -28,6 +29,9 @@ static inline bool is_integer(kiln_arg value) {
 }
 static inline bool is_number(kiln_arg value) {
     return value.kind >= KILN_ARG_BOOL && value.kind <= KILN_ARG_COMPLEX;
+}
+static inline bool is_sparse(kiln_arg value) {
+    return value.kind == KILN_ARG_ARRAY && kiln_is_sparse(value.as.array);
 }
 static inline wide_integer integer_of(kiln_arg value) {
     return value.kind == KILN_ARG_UNSIGNED ? (wide_integer)value.as.natural : value.as.integer;

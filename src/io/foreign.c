@@ -14,6 +14,7 @@ static const struct format {
     {0, "CDF\1", "a NetCDF file", "Read the variable with netCDF4, and save it with numpy.save."},
     {0, "CDF\2", "a NetCDF file", "Read the variable with netCDF4, and save it with numpy.save."},
     {0, "MATLAB", "a MATLAB file", "Read it with scipy.io.loadmat, and save the array with numpy.save."},
+    {0, "%%MatrixMarket", "a Matrix Market file", "Read it with sparse.load, or kiln_sparse_load in C."},
     {0, "\x1f\x8b", "compressed with gzip", "Decompress it with gunzip first."},
     {0, "\x89PNG", "a PNG image", "Decode it to an array, and save that with numpy.save."},
     {0, "\xff\xd8\xff", "a JPEG image", "Decode it to an array, and save that with numpy.save."},

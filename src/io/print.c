@@ -5,6 +5,7 @@
 #include "base/heap.h"
 #include "io/host_copy.h"
 #include "io/layout.h"
+#include "io/sparse_text.h"
 #include "kiln.h"
 
 static kiln_array *stretch_of(kiln_array *a, int axis, int64_t start, int64_t length) {
@@ -53,7 +54,7 @@ kiln_status kiln_to_string(kiln_array *a, kiln_style style, char **string) {
                     "Pass KILN_STYLE_STR or KILN_STYLE_REPR.");
     WITH_DEFAULT_FLOATS;
     text out = {0};
-    kiln_status status = describe_array(&out, a, style);
+    kiln_status status = kiln_is_sparse(a) ? describe_sparse(&out, a, style) : describe_array(&out, a, style);
     if (status == KILN_OK)
         *string = out.data;
     else

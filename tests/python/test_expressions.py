@@ -93,7 +93,7 @@ def test_every_elementwise_name_and_reduction_matches_numpy(kiln):
             function = getattr(np, name, None)
             if "quantile" in name:
                 programs.append(f"{name}(c, 0.3, axis=1, keepdims=True)")
-            elif "keepdims" in line:
+            elif "keepdims" in line and "." not in name:
                 programs.append(f"{name}(c, axis=1, keepdims=True)")
             elif name in ("erf", "erfc", "lgamma", "tgamma"):
                 programs.append(f"{name}(a)")
