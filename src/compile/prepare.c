@@ -13,7 +13,8 @@ static kiln_status lower_checks_in(arena *memory, void *prepared) {
 
 static kiln_status run_passes(arena *memory, const ir_function *source, const target_description *target,
                               prepared_kernel *prepared) {
-    ir_environment environment = {target->subgroup_width, find_library_function};
+    ir_environment environment = {target->subgroup_width, find_library_function,
+                                  target->language == TARGET_C};
     if (source->code.fast_math) {
         TRY(relax_arithmetic(memory, &source));
         if (target->language == TARGET_PTX) environment.find_function = find_unless_ptx_approximates;

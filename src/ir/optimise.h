@@ -9,6 +9,8 @@ typedef struct {
     /* Gives the function for a math op, by a name such as "sin_f32". If it is NULL, or finds NULL, the op
      * stays. */
     kiln_status (*find_function)(const char *name, const ir_function **found);
+    /* A function in which threads act together is inlined even if it asks not to be. */
+    bool inlines_collectives;
 } ir_environment;
 
 /* A simpler function with the behaviour and slots of a verified `source`. It and the out-of-line functions

@@ -314,9 +314,18 @@ static ir_frame new_frame(ir_rebuilder *r, const ir_function *source, join *on_r
                       .call_position = r->b.position};
 }
 
+static bool stays_a_call(ir_optimiser *o, const ir_function *callee) {
+    if (!callee->out_of_line || !o->environment->inlines_collectives) return callee->out_of_line;
+    const ir_region *body = ir_optimise_once(o, callee)->body;
+    IR_FOR_EACH_NESTED(at, body) {
+        if (ir_ops[at->op].effect == IR_EFFECT_COLLECTIVE) return false;
+    }
+    return true;
+}
+
 static region_exit copy_call(ir_rebuilder *r, const ir_instruction *source, const ir_function *callee) {
     ir_value **arguments = copy_operands(r, source);
-    if (callee->out_of_line)
+    if (stays_a_call(r->optimiser, callee))
         return (region_exit){.values = ir_call(&r->b, ir_optimise_once(r->optimiser, callee), arguments)};
     join on_return = {.kind = JOIN_AFTER_LOOP};
     ir_frame frame = new_frame(r, callee, &on_return), *caller = r->frame;

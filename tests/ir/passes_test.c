@@ -50,7 +50,7 @@ static kiln_status find_sine(const char *name, const ir_function **found) {
 static kiln_status optimise(void) {
     ir_return(b, 0, NULL);
     TRY(ir_verify(b->function));
-    TRY(ir_optimise(test_memory, b->function, &(ir_environment){64, find_sine}, &result));
+    TRY(ir_optimise(test_memory, b->function, &(ir_environment){64, find_sine, false}, &result));
     return ir_verify(result);
 }
 

@@ -10,7 +10,7 @@
 #include "emit/target.h"
 #include "ir/ir.h"
 
-/* KILN_ERROR_UNSUPPORTED means that the kernel is for the interpreter only. */
+/* For a kernel that was prepared for TARGET_C. */
 kiln_status emit_host_c(const ir_function *kernel, const target_description *target, text *out);
 
 /* Runs the groups from `first_group` up to `end_group`, counted with axis 0 fastest, on the calling thread.
@@ -25,9 +25,12 @@ typedef void (*host_entry)(const uint64_t *slots, const uint32_t extents[7], uin
 enum { HOST_SCRATCH_ALIGNMENT = 64 };
 
 /* What gcc and clang both need, beside the choice of a processor (-march=native) and of a shared library. The
- * text has its own vectors, and gcc's vectoriser would fuse a complex product despite -ffp-contract=off. */
+ * text has its own vectors, and gcc's vectoriser would fuse a complex product despite -ffp-contract=off. Past
+ * the limit on conflicts gcc takes a quicker register allocator, where a huge kernel would cost it minutes.
+ */
 #define HOST_C_FLAGS                                                                                      \
     "-std=gnu11", "-O2", "-w", "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing", "-fwrapv", \
-        "-fno-tree-vectorize", "-fno-tree-slp-vectorize", "-fno-stack-protector"
+        "-fno-tree-vectorize", "-fno-tree-slp-vectorize", "-fno-stack-protector", "-Wno-psabi",           \
+        "--param=ira-max-conflict-table-size=2"
 
 #endif

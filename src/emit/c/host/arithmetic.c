@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-/* What a vector of twice the processor's width makes of an op that compilers cannot simply do by halves. */
-enum { AWKWARD_WORK = 16 };
+/* What a helper costs on a vector of two registers. */
+enum { LANE_BY_LANE_WORK = 32, HALVED_WORK = 4 };
 
 const char *select_lanes(lane_writer *l, ir_type type, const char *mask, const char *chosen,
                          const char *other) {
@@ -14,6 +14,22 @@ const char *select_lanes(lane_writer *l, ir_type type, const char *mask, const c
 
 static const char *call_helper(lane_writer *l, const char *stem, ir_type type, const char *arguments) {
     return C_FORMAT(l->w, "%s_%s(%s)", stem, ir_type_name(type), arguments);
+}
+
+/* Calls a function that gives `scalar`, an expression in a[lane] and b[lane], for each lane. */
+static const char *apply_by_lane(lane_writer *l, ir_type to, ir_type from, const char *scalar,
+                                 const char *first, const char *second) {
+    c_writer *w = l->w;
+    const char *given = vector_type(l, from), *made = vector_type(l, to);
+    const char *body = C_FORMAT(w, "(%s a, %s b) { %s x = {0}; EVERY_LANE x[lane] = %s; return x; }", given,
+                                given, made, scalar);
+    int number = 0;
+    while (number < l->lane_functions.count && strcmp(l->lane_functions.items[number], body) != 0) number++;
+    if (number == l->lane_functions.count) {
+        ARENA_PUSH(w->module->memory, &l->lane_functions, body);
+        append(w->module->code, "OUT_OF_LINE %s by_lane%d%s\n", made, number, body);
+    }
+    return C_FORMAT(w, "by_lane%d(%s, %s)", number, first, second ? second : vector_constant(l, from, 0));
 }
 
 /* ---- Conversions ---- */
@@ -59,7 +75,10 @@ const char *convert_lanes(lane_writer *l, ir_type to, ir_type from, const char *
     if (to == IR_BOOL)
         return call_helper(l, "not_equal", from,
                            C_FORMAT(l->w, "%s, %s", vector, vector_constant(l, from, 0)));
-    if (to == IR_F16 || to == IR_BF16) return from == IR_F32 ? call_helper(l, "narrow_to", to, vector) : NULL;
+    if (to == IR_F16 || to == IR_BF16)
+        return from == IR_F32
+                   ? call_helper(l, "narrow_to", to, vector)
+                   : apply_by_lane(l, to, from, c_conversion(l->w, to, from, "a[lane]"), vector, NULL);
     return ir_is_float(to) ? convert_plainly(l, to, vector) : saturate_lanes(l, to, from, vector);
 }
 
@@ -100,14 +119,16 @@ static const char *arithmetic_on_lanes(lane_writer *l, const ir_instruction *pur
     if (pure->op == IR_NEGATE) return C_FORMAT(w, "-%s", x[0]);
     if (pure->op == IR_NOT) return C_FORMAT(w, type == IR_BOOL ? "%s ^ ALL_LANES" : "~%s", x[0]);
     if (takes_operator(pure)) return C_FORMAT(w, "%s %s %s", x[0], operators[pure->op], x[1]);
-    if (!has_helper(pure->op, type)) return NULL;
-    if (ir_type_size(type) == 8) count_work(l, type, AWKWARD_WORK);
+    if (!has_helper(pure->op, type))
+        return apply_by_lane(l, type, type,
+                             c_arithmetic(w, pure->op, type, (const char *[]){"a[lane]", "b[lane]"}), x[0],
+                             x[1]);
+    if (ir_type_size(type) == 8) count_work(l, type, type == IR_F64 ? LANE_BY_LANE_WORK : HALVED_WORK);
     const char *arguments = x[0];
     for (int i = 1; i < pure->operand_count; i++) arguments = C_FORMAT(w, "%s, %s", arguments, x[i]);
     return call_helper(l, helper_stem(l, pure->op), type, arguments);
 }
 
-/* NULL if there is no vector form. */
 static const char *vector_expression(lane_writer *l, const ir_instruction *pure) {
     if (pure->op == IR_LANE_ID) return C_FORMAT(l->w, "ramp_u32(THREAD, 1) %% %d", HOST_SUBGROUP_WIDTH);
     const char *x[3] = {0};
@@ -116,7 +137,7 @@ static const char *vector_expression(lane_writer *l, const ir_instruction *pure)
     count_work(l, ir_type_size(from) > ir_type_size(to) ? from : to, 1);
     switch (pure->op) {
     case IR_SELECT:
-        if (ir_type_size(to) == 8) count_work(l, to, AWKWARD_WORK);
+        if (ir_type_size(to) == 8) count_work(l, to, HALVED_WORK);
         return select_lanes(l, to, x[0], x[1], x[2]);
     case IR_CONVERT: return convert_lanes(l, to, from, x[0]);
     case IR_BIT_CAST: return C_FORMAT(l->w, "(%s)%s", vector_type(l, to), x[0]);
@@ -125,13 +146,8 @@ static const char *vector_expression(lane_writer *l, const ir_instruction *pure)
 }
 
 void write_pure(lane_writer *l, const ir_instruction *pure) {
-    if (pattern_of(l, pure->results[0]).kind != SPREAD_VARYING) {
-        write_as_scalar(l, pure);
-        return;
-    }
-    const char *expression = vector_expression(l, pure);
-    if (expression)
-        set_vector(l, pure->results[0], expression);
+    if (pattern_of(l, pure->results[0]).kind == SPREAD_VARYING)
+        set_vector(l, pure->results[0], vector_expression(l, pure));
     else
-        write_by_lane(l, pure, "ALL_LANES");
+        write_as_scalar(l, pure);
 }

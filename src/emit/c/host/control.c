@@ -105,9 +105,7 @@ static void write_masked_branch(lane_writer *l, const construct *c) {
         return;
     }
     write_masked_arm(l, c, 1, others);
-    c_open(w, "if (RARELY(lane_bits(%s)))", use_variable(l, taken));
     write_by_lane(l, c->of, use_variable(l, taken));
-    c_close(w);
 }
 
 static void write_plain_branch(lane_writer *l, const construct *c) {

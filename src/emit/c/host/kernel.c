@@ -74,10 +74,9 @@ static const char *act_together(c_writer *w, const ir_instruction *at) {
         return NULL;
     }
     if (!is_alone(w->module->kernel))
-        leave_arena(w->module->memory,
-                    fail(KILN_ERROR_UNSUPPORTED,
-                         cause("%s makes threads wait for each other, but is not inlined", w->function->name),
-                         "Let it be inlined."));
+        leave_arena(
+            w->module->memory,
+            fail_internally(cause("threads act together in %s, which was not inlined", w->function->name)));
     return at->operand_count ? c_value(w, at->operands[0]) : NULL;
 }
 

@@ -58,6 +58,7 @@ typedef struct {
     c_writer *w;
     lane_pattern *patterns; /* By id. */
     ARENA_LIST(construct *) constructs;
+    ARENA_LIST(const char *) lane_functions; /* For ops that have no vector form. */
 
     /* The kernel is written twice, and the first time only finds which variables must be kept. */
     ARENA_LIST(pack_variable *) variables;
@@ -114,7 +115,6 @@ void count_work(lane_writer *l, ir_type type, double amount);
 
 const char *select_lanes(lane_writer *l, ir_type type, const char *mask, const char *chosen,
                          const char *other);
-/* NULL if there is no vector form. */
 const char *convert_lanes(lane_writer *l, ir_type to, ir_type from, const char *vector);
 void write_pure(lane_writer *l, const ir_instruction *pure);
 

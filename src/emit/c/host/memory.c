@@ -47,13 +47,27 @@ static route indexed_route(lane_writer *l, const ir_instruction *access) {
                    C_FORMAT(l->w, ", %s", convert_lanes(l, type, index->type, vector_of(l, index))), false};
 }
 
+static route private_route(lane_writer *l, const ir_instruction *access, const char *mask) {
+    c_writer *w = l->w;
+    const ir_access *how = &access->as.access;
+    const ir_value *index = access->operands[IR_INDEX_OPERAND];
+    bool takes_turns = is_interleaved(w->function, how->buffer);
+    if (takes_turns && is_scalar(pattern_of(l, index)))
+        return (route){mask ? "some" : "all", C_FORMAT(w, "%s * LANES", first_index(l, access, mask)), "",
+                       true};
+    const char *own = convert_lanes(l, IR_I32, index->type, vector_of(l, index));
+    const char *places = takes_turns ? C_FORMAT(w, ", %s * LANES + ramp_i32(0, 1)", own)
+                                     : C_FORMAT(w, ", %s + ramp_i32(0, sizeof *pack->b%d / %d)", own,
+                                                how->buffer->id, ir_type_size(how->type));
+    return (route){"scattered32", "0", places, takes_turns};
+}
+
 static route find_route(lane_writer *l, const ir_instruction *access, const char *mask) {
+    if (access->as.access.buffer->space == IR_SPACE_PRIVATE) return private_route(l, access, mask);
     lane_pattern index = pattern_of(l, access->operands[IR_INDEX_OPERAND]);
     if (index.kind == SPREAD_VARYING || index.stride > LONGEST_STRIDE || index.stride < -LONGEST_STRIDE)
         return indexed_route(l, access);
     const char *first = first_index(l, access, mask), *stride = C_FORMAT(l->w, ", %" PRId64, index.stride);
-    if (access->as.access.buffer->space == IR_SPACE_PRIVATE)
-        return (route){mask ? "some" : "all", C_FORMAT(l->w, "%s * LANES", first), "", true};
     if (index.stride == 1) return (route){mask ? "some" : "all", first, "", false};
     if (index.stride == 0) return (route){"same", first, "", false};
     if (index.stride == -1) return (route){"reversed", first, "", false};
@@ -64,10 +78,9 @@ static route find_route(lane_writer *l, const ir_instruction *access, const char
 
 static bool is_done_by_lane(const lane_writer *l, const ir_instruction *access) {
     const ir_access *how = &access->as.access;
-    bool has_one_index = is_scalar(pattern_of(l, access->operands[IR_INDEX_OPERAND]));
     if (access->op == IR_ATOMIC || how->flags & IR_ACCESS_VOLATILE) return true;
-    if (how->buffer->space != IR_SPACE_PRIVATE) return has_one_index && access->op == IR_STORE;
-    return !has_one_index || !is_interleaved(l->w->function, how->buffer);
+    return access->op == IR_STORE && how->buffer->space != IR_SPACE_PRIVATE &&
+           is_scalar(pattern_of(l, access->operands[IR_INDEX_OPERAND]));
 }
 
 /* NULL if every lane takes part. */
@@ -134,7 +147,8 @@ void write_lane_access(lane_writer *l, const ir_instruction *access) {
     if (!mask) mask = "ALL_LANES";
     if (how->buffer->space == IR_SPACE_GLOBAL && stride == 1)
         c_line(l->w, "FETCH_AHEAD(%s);", address_of(l, how, by, 0));
-    if (access->op == IR_STORE && how->count > 1 && stride == how->count && stride <= LONGEST_SHORT_STRIDE)
+    if (access->op == IR_STORE && how->buffer->space != IR_SPACE_PRIVATE && how->count > 1 &&
+        stride == how->count && stride <= LONGEST_SHORT_STRIDE)
         write_dense_store(l, access, by, mask);
     else
         for (int i = 0; i < how->count; i++) write_element(l, access, i, by, mask);

@@ -122,7 +122,13 @@ void write_as_scalar(lane_writer *l, const ir_instruction *at) {
     if (may_be_idle) c_close(w);
 }
 
-/* A vector that is indexed by a variable lives in memory, so only a copy is. */
+/* A vector that is indexed by a variable lives in memory, so only a short-lived copy is. */
+static const char *copy_for_lanes(lane_writer *l, ir_type type, const char *vector) {
+    const char *name = C_FORMAT(l->w, "t%d", l->w->label_count++);
+    c_line(l->w, "%s %s = %s;", vector_type(l, type), name, vector);
+    return name;
+}
+
 static const char *lane_of(lane_writer *l, const ir_value *value) {
     c_writer *w = l->w;
     const char *stored = storage_of(l, value), *type = ir_type_name(value->type);
@@ -131,7 +137,7 @@ static const char *lane_of(lane_writer *l, const ir_value *value) {
         return C_FORMAT(w, "(%s + (%s)lane * %s)", stored, type, stride_literal(l, value));
     if (value->type == IR_BOOL)
         return C_FORMAT(w, "(%s >> lane & 1)", c_temporary(w, "u32", C_FORMAT(w, "lane_bits(%s)", stored)));
-    return C_FORMAT(w, "%s[lane]", c_temporary(w, vector_type(l, value->type), stored));
+    return C_FORMAT(w, "%s[lane]", copy_for_lanes(l, value->type, stored));
 }
 
 /* Gives whether the instruction needs to know its thread. `is_named` is by id. */
@@ -145,15 +151,13 @@ static bool name_lanes(lane_writer *l, const ir_instruction *at, bool *is_named)
     return at->op == IR_CALL || ir_has_axis(at->op) || at->op == IR_LANE_ID;
 }
 
-/* Vectors for the lanes' results to go into. Other lanes of a branch keep what its else-region gave. */
+/* Vectors for the lanes' results to go into. Other lanes keep 0, or what an else-region gave. */
 static const char **name_results(lane_writer *l, const ir_instruction *at) {
     const char **gathered = NEW_ARRAY(l->w->module->memory, const char *, (size_t)at->result_count);
     for (int i = 0; i < at->result_count; i++) {
         const ir_value *result = at->results[i];
         ir_type type = result->type == IR_BOOL ? IR_U32 : result->type;
-        const char *before = at->op == IR_IF ? convert_lanes(l, type, result->type, storage_of(l, result))
-                                             : vector_constant(l, type, 0);
-        gathered[i] = c_temporary(l->w, vector_type(l, type), before);
+        gathered[i] = copy_for_lanes(l, type, convert_lanes(l, type, result->type, storage_of(l, result)));
         l->w->names[result->id] = C_FORMAT(l->w, "%s[lane]", gathered[i]);
     }
     return gathered;
@@ -162,6 +166,9 @@ static const char **name_results(lane_writer *l, const ir_instruction *at) {
 void write_by_lane(lane_writer *l, const ir_instruction *at, const char *mask) {
     c_writer *w = l->w;
     open_stretch(l);
+    for (int i = 0; at->op != IR_IF && i < at->result_count; i++)
+        set_vector(l, at->results[i], vector_constant(l, at->results[i]->type, 0));
+    c_open(w, "if (%s(lane_bits(%s)))", at->op == IR_IF ? "RARELY" : "", mask);
     bool *is_named = NEW_ARRAY(w->module->memory, bool, (size_t)w->function->value_count);
     bool needs_place = at->op != IR_IF && name_lanes(l, at, is_named);
     if (at->op == IR_IF)
@@ -179,4 +186,5 @@ void write_by_lane(lane_writer *l, const ir_instruction *at, const char *mask) {
         ir_type type = at->results[i]->type;
         set_vector(l, at->results[i], convert_lanes(l, type, type == IR_BOOL ? IR_U32 : type, gathered[i]));
     }
+    c_close(w);
 }

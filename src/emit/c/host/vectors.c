@@ -52,11 +52,14 @@ const char vector_prelude[] =
 
 /* clang-format off */
 
-#define COMPARISON(name, predicate, operator) \
+/* gcc compares a vector of two registers a lane at a time, but does arithmetic on it by halves. */
+#define COMPARISON(name, predicate, operator, by_halves) \
     {name "_@", IR_TYPES_NUMBERS, \
      "INLINE mask " name "_@(v@ a, v@ b) {\n" \
      "#if AVX512 && IN_REGISTER($)\n" \
      "    mask m; __asm__(COMPARE_@ \" %3, %2, %1, %0\" : \"=k\"(m) : \"v\"(a), \"v\"(b), \"n\"(" #predicate ")); return m;\n" \
+     "#elif LANES * $ > 8 * VECTOR_BYTES && defined BELOW_@\n" \
+     "    return " by_halves ";\n" \
      "#else\n" \
      "    return mask_of(CONVERT(a " #operator " b, vi32));\n" \
      "#endif\n}"}
@@ -156,10 +159,13 @@ const c_helper host_helpers[] = {
     {"COMPARE_@", IR_TYPES_FLOATS, "#define COMPARE_@ \"vcmp\" FLOAT$"},
     {"COMPARE_@", SIGNED_TYPES, "#define COMPARE_@ \"vpcmp\" INTEGER$"},
     {"COMPARE_@", UNSIGNED_TYPES, "#define COMPARE_@ \"vpcmpu\" INTEGER$"},
-    COMPARISON("equal", 0, ==),
-    COMPARISON("less", 1, <),
-    COMPARISON("less_equal", 2, <=),
-    COMPARISON("not_equal", 4, !=),
+    {"signs_of", 0, "#define signs_of(x) mask_of(CONVERT((vu64)(x) >> 32, vi32) >> 31)"},
+    {"BELOW_i64", 0, "#define BELOW_i64(a, b) signs_of((a & ~b) | (~(a ^ b) & (a - b)))"},
+    {"BELOW_u64", 0, "#define BELOW_u64(a, b) signs_of((~a & b) | (~(a ^ b) & (a - b)))"},
+    COMPARISON("equal", 0, ==, "signs_of(~((a - b) | (b - a)))"),
+    COMPARISON("less", 1, <, "BELOW_@(a, b)"),
+    COMPARISON("less_equal", 2, <=, "BELOW_@(b, a) ^ ALL_LANES"),
+    COMPARISON("not_equal", 4, !=, "signs_of((a - b) | (b - a))"),
 
     /* ---- Integers ---- */
     {"minimum_@", IR_TYPES_INTEGERS, "INLINE v@ minimum_@(v@ a, v@ b) { return select_@(less_@(a, b), a, b); }"},
@@ -262,6 +268,10 @@ const c_helper host_helpers[] = {
      "#if AVX512 && IN_REGISTER($)\n"
      "INLINE v@ load_some_@(const @ *p, mask m) {\n"
      "    v@ x; __asm__(\"vmovdqu$ %1, %0%{%2%}%{z%}\" : \"=v\"(x) : \"m\"(*(const @ (*)[LANES])p), \"Yk\"(m)); return x;\n}\n"
+     "#elif IN_REGISTER($) && $ >= 32\n"
+     "INLINE v@ load_some_@(const @ *p, mask m) {\n"
+     "    v@ x; __asm__(\"vpmaskmov\" INTEGER$ \" %1, %2, %0\" : \"=x\"(x) : \"m\"(*(const @ (*)[LANES])p), \"x\"(CONVERT(m, vi$)));\n"
+     "    return x;\n}\n"
      "#else\n"
      "OUT_OF_LINE v@ load_few_@(const @ *p, mask m) { v@ x = {0}; FOR_EACH_LANE(m) x[lane] = p[lane]; return x; }\n"
      "INLINE v@ load_some_@(const @ *p, mask m) {\n"
