@@ -46,7 +46,8 @@ static void build_producer(routine_planner *planning, frame *into, host_input wa
     build_operand_element(planning, into, wanted.operand,
                           coordinates + MOST_AXES - rank_of(operand_of(planning->value, wanted.operand)),
                           parts);
-    ir_value *is_inside = ir_binary(b, IR_LESS, column, given[TILE_SLOT_COLUMNS]);
+    ir_value *is_inside =
+        ir_binary(b, IR_LESS, ir_convert(b, IR_U32, column), ir_convert(b, IR_U32, given[TILE_SLOT_COLUMNS]));
     ir_value *index = ir_binary(b, IR_ADD, ir_binary(b, IR_MULTIPLY, row, given[TILE_SLOT_COLUMNS]), column);
     int count = part_count(wanted.dtype);
     for (int part = 0; part < count; part++)

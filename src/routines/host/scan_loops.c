@@ -3,57 +3,86 @@
 #include "ir/semantics.h"
 #include "routines/host/scan_loops.h"
 
-/* The earlier element is `a`. A single column has loops of its own, which keep the total in a register. */
+enum {
+    RUNS_AT_ONCE = 4, /* An addition takes about this many cycles. */
+    ROWS_AT_ONCE = RUNS_AT_ONCE * RUN_ROWS,
+    FEW_COLUMNS = 7,      /* Up to this many are scanned one by one, with the total in a register. */
+    BYTES_AHEAD = 2 << 10 /* The chains of additions keep the processor from looking this far by itself. */
+};
+
+ALWAYS_INLINE void fetch_ahead(const void *run, size_t element_bytes) {
+    UNROLLED for (size_t at = 0; at < ROWS_AT_ONCE * element_bytes; at += CACHE_LINE)
+        __builtin_prefetch((const char *)((uintptr_t)run + at + BYTES_AHEAD));
+}
+
+/* The earlier element is `a`. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type. */
-#define DEFINE_SCAN_LOOPS(name, T, expression)                                                               \
-    ALWAYS_INLINE T name(T a, T b) { return expression; }                                                    \
-    ALWAYS_INLINE T name##_column(char *to, int64_t to_pitch, tile_rows from, int64_t rows) {                \
-        T total = *(T *)to = *(const T *)from.first;                                                         \
-        for (int64_t i = 1; i < rows; i++)                                                                   \
-            *(T *)(to + i * to_pitch) = total = name(total, *(const T *)(from.first + i * from.pitch));      \
-        return total;                                                                                        \
-    }                                                                                                        \
-    ALWAYS_INLINE T name##_dense_run(T *to, const T *from) {                                                 \
-        T total = to[0] = from[0];                                                                           \
-        UNROLLED for (int i = 1; i < RUN_ROWS; i++) to[i] = total = name(total, from[i]);                    \
-        return total;                                                                                        \
-    }                                                                                                        \
-    ALWAYS_INLINE void name##_columns(scanned_rows to, tile_rows from, T *total) {                           \
-        const T *above = memmove(to.first, from.first, (size_t)to.width * sizeof(T));                        \
-        for (int64_t row = 1; row < to.rows; row++) {                                                        \
-            const T *in = (const T *)(from.first + row * from.pitch);                                        \
-            T *out = (T *)(to.first + row * to.pitch);                                                       \
-            INDEPENDENT_TURNS for (int64_t i = 0; i < to.width; i++) out[i] = name(above[i], in[i]);         \
-            above = out;                                                                                     \
-        }                                                                                                    \
-        memcpy(total, above, (size_t)to.width * sizeof(T));                                                  \
-    }                                                                                                        \
-    static void name##_scan_runs(scanned_rows to, tile_rows from, int64_t run, void *totals) {               \
-        T *total = totals;                                                                                   \
-        bool is_dense = run == RUN_ROWS && to.pitch == sizeof(T) && from.pitch == sizeof(T);                 \
-        int64_t row = 0;                                                                                     \
-        for (; is_dense && row + RUN_ROWS <= to.rows; row += RUN_ROWS)                                       \
-            *total++ = name##_dense_run((T *)to.first + row, (const T *)from.first + row);                   \
-        for (; row < to.rows; row += run, total += to.width) {                                               \
-            scanned_rows out = {to.first + row * to.pitch, to.pitch, smaller(run, to.rows - row), to.width}; \
-            tile_rows in = {from.first + row * from.pitch, from.pitch};                                      \
-            if (to.width == 1)                                                                               \
-                *total = name##_column(out.first, out.pitch, in, out.rows);                                  \
-            else                                                                                             \
-                name##_columns(out, in, total);                                                              \
-        }                                                                                                    \
-    }                                                                                                        \
-    static void name##_carry_in(scanned_rows into, const void *earlier) {                                    \
-        int64_t row = 0;                                                                                     \
-        for (; into.pitch == sizeof(T) && row + RUN_ROWS <= into.rows; row += RUN_ROWS) {                    \
-            T *out = (T *)into.first + row, carried = ((const T *)earlier)[row / RUN_ROWS];                  \
-            for (int i = 0; i < RUN_ROWS; i++) out[i] = name(carried, out[i]);                               \
-        }                                                                                                    \
-        for (; row < into.rows; row++) {                                                                     \
-            const T *carried = (const T *)earlier + row / RUN_ROWS * into.width;                             \
-            T *out = (T *)(into.first + row * into.pitch);                                                   \
-            INDEPENDENT_TURNS for (int64_t i = 0; i < into.width; i++) out[i] = name(carried[i], out[i]);    \
-        }                                                                                                    \
+#define ROW(T, rows, row) ((T *)((rows).first + (row) * (rows).pitch))
+#define DEFINE_SCAN_LOOPS(name, T, expression)                                                        \
+    ALWAYS_INLINE T name(T a, T b) { return expression; }                                             \
+    ALWAYS_INLINE void name##_dense_runs(T *to, const T *from, T *totals) {                           \
+        fetch_ahead(from, sizeof(T));                                                                 \
+        fetch_ahead(to, sizeof(T));                                                                   \
+        T total[RUNS_AT_ONCE];                                                                        \
+        UNROLLED for (int i = 0; i < RUN_ROWS; i++)                                                   \
+            UNROLLED for (int run = 0, at = i; run < RUNS_AT_ONCE; run++, at += RUN_ROWS) to[at] =    \
+                total[run] = i ? name(total[run], from[at]) : from[at];                               \
+        UNROLLED for (int run = 0; run < RUNS_AT_ONCE; run++) totals[run] = total[run];               \
+    }                                                                                                 \
+    ALWAYS_INLINE void name##_by_columns(scanned_rows to, tile_rows from, T *totals) {                \
+        for (int64_t i = 0; i < to.width; i++) {                                                      \
+            T total = ROW(T, to, 0)[i] = ROW(const T, from, 0)[i];                                    \
+            for (int64_t row = 1; row < to.rows; row++)                                               \
+                ROW(T, to, row)[i] = total = name(total, ROW(const T, from, row)[i]);                 \
+            totals[i] = total;                                                                        \
+        }                                                                                             \
+    }                                                                                                 \
+    ALWAYS_INLINE void name##_by_rows(scanned_rows to, tile_rows from, T *totals) {                   \
+        const T *above = memmove(to.first, from.first, (size_t)to.width * sizeof(T));                 \
+        for (int64_t row = 1; row < to.rows; above = ROW(T, to, row++)) {                             \
+            const T *in = ROW(const T, from, row);                                                    \
+            T *out = ROW(T, to, row);                                                                 \
+            INDEPENDENT_TURNS for (int64_t i = 0; i < to.width; i++) out[i] = name(above[i], in[i]);  \
+        }                                                                                             \
+        memcpy(totals, above, (size_t)to.width * sizeof(T));                                          \
+    }                                                                                                 \
+    static void name##_scan_runs(scanned_rows to, tile_rows from, int64_t run, void *totals) {        \
+        T *total = totals;                                                                            \
+        bool is_dense = run == RUN_ROWS && to.pitch == sizeof(T) && from.pitch == sizeof(T);          \
+        int64_t row = 0;                                                                              \
+        for (; is_dense && row + ROWS_AT_ONCE <= to.rows; row += ROWS_AT_ONCE, total += RUNS_AT_ONCE) \
+            name##_dense_runs((T *)to.first + row, (const T *)from.first + row, total);               \
+        for (; row < to.rows; row += run, total += to.width) {                                        \
+            scanned_rows out = {ROW(char, to, row), to.pitch, smaller(run, to.rows - row), to.width}; \
+            tile_rows in = {ROW(const char, from, row), from.pitch};                                  \
+            if (to.width <= FEW_COLUMNS)                                                              \
+                name##_by_columns(out, in, total);                                                    \
+            else                                                                                      \
+                name##_by_rows(out, in, total);                                                       \
+        }                                                                                             \
+    }                                                                                                 \
+    ALWAYS_INLINE void name##_carry_to_run(scanned_rows into, const T *carried) {                     \
+        if (into.pitch == sizeof(T) && into.rows == RUN_ROWS) {                                       \
+            T *out = (T *)into.first, earlier = *carried;                                             \
+            for (int i = 0; i < RUN_ROWS; i++) out[i] = name(earlier, out[i]);                        \
+        } else if (into.width <= FEW_COLUMNS) {                                                       \
+            for (int64_t i = 0; i < into.width; i++)                                                  \
+                for (int64_t row = 0; row < into.rows; row++)                                         \
+                    ROW(T, into, row)[i] = name(carried[i], ROW(T, into, row)[i]);                    \
+        } else {                                                                                      \
+            for (int64_t row = 0; row < into.rows; row++) {                                           \
+                T *out = ROW(T, into, row);                                                           \
+                INDEPENDENT_TURNS for (int64_t i = 0; i < into.width; i++) out[i] =                   \
+                    name(carried[i], out[i]);                                                         \
+            }                                                                                         \
+        }                                                                                             \
+    }                                                                                                 \
+    static void name##_carry_in(scanned_rows into, const void *earlier) {                             \
+        const T *carried = earlier;                                                                   \
+        for (int64_t row = 0; row < into.rows; row += RUN_ROWS, carried += into.width)                \
+            name##_carry_to_run((scanned_rows){ROW(char, into, row), into.pitch,                      \
+                                               smaller(RUN_ROWS, into.rows - row), into.width},       \
+                                carried);                                                             \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
