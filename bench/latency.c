@@ -8,6 +8,7 @@
 #include <time.h>
 
 enum { BATCHES = 7, SMALL_CALLS = 2000, TRANSFER_BYTES = 1 << 30 };
+#define WARM_UP_SECONDS 0.7
 
 static double now(void) {
     struct timespec moment;
@@ -56,6 +57,8 @@ static void run_chain(void *context) {
 static void time_small_calls(void) {
     kiln_array *inputs[3];
     make_inputs(1024, inputs);
+    /* On a CPU, a statement is compiled only once it has kept coming back. */
+    for (double start = now(); now() - start < WARM_UP_SECONDS;) run_chain(inputs);
     uint64_t launches = kiln_get_stats().launches;
     print_median(run_chain, inputs, SMALL_CALLS);
     if (kiln_get_stats().launches - launches < (uint64_t)BATCHES * SMALL_CALLS) exit(1);

@@ -2,9 +2,11 @@
 
 import ctypes
 import math
+import os
 import statistics
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from workloads import Workload
 
 BATCHES = 7
 BATCH_SECONDS = 0.01
+CPU_WARM_UP_SECONDS = 0.7
 SAMPLED_ELEMENTS = 100_003
 
 
@@ -29,6 +32,13 @@ def median_seconds(call: Callable[[], Any], wait: Callable[[Any], None], batches
     batch(2)
     count = math.ceil(BATCH_SECONDS / batch(2))
     return statistics.median(batch(count) for _ in range(batches))
+
+
+def warm_up(call: Callable[[], Any], wait: Callable[[Any], None]) -> None:
+    """On a CPU, Kiln compiles a statement only once it has kept coming back."""
+    start = time.perf_counter()
+    while time.perf_counter() - start < CPU_WARM_UP_SECONDS:
+        wait(call())
 
 
 def gpu_copy_bandwidth() -> tuple[str, float]:
@@ -58,12 +68,23 @@ def gpu_copy_bandwidth() -> tuple[str, float]:
     return name.value.decode(), 2 * size.value / seconds
 
 
+def host_bandwidth(threads: int) -> float:
+    """The bytes read plus written in a second by that many threads, each copying a part of 256 MiB."""
+    source = np.random.default_rng(0).random(2**26, dtype=np.float32)
+    targets, sources = np.array_split(source.copy(), threads), np.array_split(source, threads)
+    with ThreadPoolExecutor(threads) as pool:
+        return (
+            2
+            * source.nbytes
+            / median_seconds(lambda: list(pool.map(np.copyto, targets, sources)), lambda _: None)
+        )
+
+
 def cpu_copy_bandwidth() -> tuple[str, float]:
     with open("/proc/cpuinfo", encoding="utf-8") as facts:
         name = next((line.split(":")[1].strip() for line in facts if line.startswith("model name")), "CPU")
-    source = np.random.default_rng(0).random(2**24, dtype=np.float32)
-    target = source.copy()
-    return name, 2 * source.nbytes / median_seconds(lambda: np.copyto(target, source), lambda _: None)
+    cores = len(os.sched_getaffinity(0))
+    return f"{name}, {cores} core{'s' * (cores > 1)}", host_bandwidth(cores)
 
 
 def input_bytes(workload: Workload, which: int = 0) -> int:

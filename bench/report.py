@@ -2,6 +2,7 @@
 
 import math
 import statistics
+from functools import partial
 from typing import Any
 
 Row = dict[str, Any]
@@ -27,7 +28,7 @@ def table(header: list[str], lines: list[list[str]]) -> str:
     )
 
 
-def workload_table(rows: list[Row]) -> str:
+def workload_table(rows: list[Row], on_gpu: bool) -> str:
     names = list(dict.fromkeys(name for row in rows for name in row["seconds"]))
     lines = []
     for row in rows:
@@ -49,9 +50,33 @@ def workload_table(rows: list[Row]) -> str:
             ]
         )
     header = ["Workload", "Floor", *names, "Kiln / floor", "Speed-up", "Target", "Kernels", "Extra memory"]
-    ratios = [speed_up(row) for row in rows if fastest_peer(row) and row["name"] != "small, from Python"]
-    mean = f"\nGeometric mean of the speed-ups: {statistics.geometric_mean(ratios):.2f}\n" if ratios else ""
-    return table(header, lines) + mean
+    left_out = ["small, from Python"] + ([] if on_gpu else ["matmul", "grad"])
+    ratios = [speed_up(row) for row in rows if fastest_peer(row) and row["name"] not in left_out]
+    if not ratios:
+        return table(header, lines)
+    label = "Geometric mean of the speed-ups" + ("" if on_gpu else ", without matmul and grad (target 2)")
+    return f"{table(header, lines)}\n{label}: {statistics.geometric_mean(ratios):.2f}\n"
+
+
+def scaling_table(rows: list[Row]) -> str:
+    lines = [
+        [row["name"], *map(milliseconds, row["seconds"]), f"{row['seconds'][0] / row['seconds'][1]:.2f}"]
+        + [f"{row['bytes'] / row['seconds'][1] / 1e9:.1f}"]
+        for row in rows
+    ]
+    return table(["Workload", "One thread", "Two threads", "Gain (target 1.6)", "GB/s with two"], lines)
+
+
+def start_table(seconds: dict[str, float]) -> str:
+    cells = [
+        milliseconds(seconds["kiln"]),
+        milliseconds(seconds["numpy"]),
+        f"{seconds['kiln'] / seconds['numpy']:.3f}",
+    ]
+    return table(
+        ["A whole process", "`kiln eval`, empty cache", "Python with NumPy", "Ratio (target 0.1)"],
+        [["`sin` of 32 x 32, from a file to a file", *cells]],
+    )
 
 
 def sweep_table(rows: list[Row]) -> str:
@@ -116,7 +141,9 @@ def markdown(results: dict[str, Any]) -> str:
         f"{results['hardware']}, copying {results['bandwidth'] / 1e9:.0f} GB/s. Times are milliseconds.\n"
     ]
     for key, render in (
-        ("workloads", workload_table),
+        ("workloads", partial(workload_table, on_gpu=results.get("on_gpu", True))),
+        ("scaling", scaling_table),
+        ("start", start_table),
         ("sweep", sweep_table),
         ("latency", latency_table),
         ("kernels", kernel_table),

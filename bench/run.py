@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import cpu
 import kernels
 import latency
 import library_calls
@@ -18,7 +19,8 @@ import report
 from libraries import CPU_PEERS, GPU_PEERS, CuPy, Kiln, Library, NumPy, PyTorch
 from workloads import WORKLOADS, Workload, for_cpu, sweep
 
-PARTS = ("workloads", "sweep", "latency", "kernels", "libraries")
+PARTS = ("workloads", "sweep", "latency", "kernels", "libraries", "scaling", "start")
+CPU_PARTS = ("workloads", "scaling", "start")
 SMALL_TARGET_FROM_C = 6
 
 
@@ -72,6 +74,8 @@ class Bench:
         error = measure.error_of(workload, measure.sample(library, call()), expected)
         if not error <= workload.tolerance:
             raise ArithmeticError(f"its result is off by {error:.3g}")
+        if not self.on_gpu:
+            measure.warm_up(call, library.wait)
         return measure.median_seconds(call, library.wait)
 
     def footprint(self, workload: Workload, inputs: list[Any]) -> dict[str, float]:
@@ -107,7 +111,7 @@ class Bench:
         return {
             "name": workload.name,
             "floor": workload.passes * measure.input_bytes(workload) / self.bandwidth,
-            "target": workload.target if self.on_gpu else 0,
+            "target": workload.target,
             "seconds": seconds,
             **self.footprint(workload, inputs),
         }
@@ -130,7 +134,7 @@ class Bench:
         return rows
 
 
-def with_small_from_c(rows: list[report.Row], program: Path) -> list[report.Row]:
+def with_small_from_c(rows: list[report.Row], program: Path, on_gpu: bool) -> list[report.Row]:
     for row in [row for row in rows if row["name"] == "small"]:
         seconds = {**row["seconds"], "Kiln": latency.run(program, "small")[0]}
         rows.append(
@@ -138,7 +142,7 @@ def with_small_from_c(rows: list[report.Row], program: Path) -> list[report.Row]
                 **row,
                 "name": "small, from C",
                 "seconds": seconds,
-                "target": row["target"] and SMALL_TARGET_FROM_C,
+                "target": SMALL_TARGET_FROM_C if on_gpu else row["target"],
             }
         )
         row["name"] = "small, from Python"
@@ -149,7 +153,12 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--output", type=Path, help="the folder for the results (default: BUILD/bench)")
-    parser.add_argument("--parts", nargs="+", choices=PARTS, help="default: all on a GPU, else the workloads")
+    parser.add_argument(
+        "--parts",
+        nargs="+",
+        choices=PARTS,
+        help=f"default: {', '.join(CPU_PARTS)} on a CPU; on a GPU all but the last two",
+    )
     parser.add_argument("--only", default="", help="run the workloads whose names match this pattern")
     parser.add_argument("--peers", default="", help="run the peers whose names match this pattern")
     return parser.parse_args()
@@ -166,17 +175,23 @@ def main() -> int:
     options = parse_options()
     bench, program = Bench(options), options.build.resolve() / "bench_latency"
     parts: dict[str, Callable[[], Any]] = {
-        "workloads": lambda: with_small_from_c(bench.run_all(WORKLOADS, options.only, bench.peers), program),
+        "workloads": lambda: with_small_from_c(
+            bench.run_all(WORKLOADS, options.only, bench.peers), program, bench.on_gpu
+        ),
         "latency": lambda: latency.measure_latencies(program),
         "kernels": lambda: bench.run_kernels(program.with_name("bench_kernels")),
         "libraries": lambda: library_calls.measure_libraries(
             [bench.kiln, *bench.peers], bench.on_gpu, options.only, bench.wrong, note
         ),
+        "scaling": lambda: cpu.measure_scaling(options.build),
+        "start": lambda: cpu.measure_start(options.build),
         "sweep": lambda: bench.run_all(sweep(), options.only, []),
     }
     output = options.output or options.build / "bench"
     results: dict[str, Any] = {"hardware": bench.hardware, "bandwidth": bench.bandwidth, "workloads": []}
-    for part in options.parts or (parts if bench.on_gpu else ("workloads",)):
+    results["on_gpu"] = bench.on_gpu
+    usual_parts = [part for part in parts if part not in CPU_PARTS[1:]] if bench.on_gpu else CPU_PARTS
+    for part in options.parts or usual_parts:
         results[part] = parts[part]()
         save(results, output)
     note("")

@@ -146,7 +146,9 @@ def sweep() -> list[Workload]:
 
 
 def for_cpu(workload: Workload) -> Workload:
-    """The same work at a sixteenth of the size."""
+    """The same work at a sixteenth of the size, within a tenth of the fastest peer's time, or a half for sort."""
+    slack = 1.5 if workload.name == "sort" else 1.1
+    workload = replace(workload, target=workload.target and round(1 / slack, 2))
     if workload.name == "small":
         return workload
     if workload.name == "add_transposed":
