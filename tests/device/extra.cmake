@@ -1,3 +1,6 @@
 # The same kernels with subgroups of 64, as on AMD's data-centre cards.
 add_kiln_test(device_kernels_wide ${CMAKE_COMMAND} -E env KILN_SIM_WIDTH=64 KILN_TEST_DEVICES=sim
               $<TARGET_FILE:device_kernels>)
+
+target_compile_options(device_tiers PRIVATE -ffast-math)
+target_link_options(device_tiers PRIVATE -ffast-math)

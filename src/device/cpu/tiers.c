@@ -21,15 +21,15 @@
  * compiled does not depend on how busy the machine is. */
 enum {
     COST_OF_STEP = 6,
-    COST_OF_PACK = 8, /* For each step. */
-    COST_OF_LOADING = 600000,
-    COST_OF_LOADING_STEP = 3000,
+    COST_OF_PACK = 10, /* For each step. */
+    COST_OF_LOADING = 1000000,
+    COST_OF_LOADING_STEP = 8000,
     COST_OF_COMPILING = 70000000,
-    COST_OF_COMPILING_STEP = 300000
+    COST_OF_COMPILING_STEP = 700000
 };
 enum { MOST_FAILURES_IN_A_ROW = 3 };
 
-typedef enum { TIER_NEW, TIER_NOT_CACHED, TIER_CHANGING, TIER_REFUSED, TIER_NATIVE } tier;
+typedef enum { TIER_NEW, TIER_NOT_CACHED, TIER_CHANGING, TIER_FAILED, TIER_UNSUITED, TIER_NATIVE } tier;
 
 struct tiered_kernel {
     program *interpreted;
@@ -119,14 +119,18 @@ static kiln_status find_native_code(const tiered_kernel *of, bool may_compile, n
 
 /* Does nothing if another stream has got there first; that one may still be at it. */
 static kiln_status promote(tiered_kernel *promoted, tier from, bool may_compile) {
-    if (from == TIER_CHANGING || !atomic_compare_exchange_strong(&promoted->tier, &from, TIER_CHANGING))
+    if (from == TIER_CHANGING || from >= TIER_UNSUITED ||
+        !atomic_compare_exchange_strong(&promoted->tier, &from, TIER_CHANGING))
         return KILN_OK;
     error_checkpoint before;
     set_error_checkpoint(&before);
     kiln_status status = find_native_code(promoted, may_compile, &promoted->native);
     if (status == KILN_OK) return_to_error_checkpoint(&before);
     if (promoted->native.run) free_text(&promoted->archive);
-    promoted->tier = promoted->native.run ? TIER_NATIVE : may_compile ? TIER_REFUSED : TIER_NOT_CACHED;
+    promoted->tier = promoted->native.run ? TIER_NATIVE
+                     : !may_compile       ? TIER_NOT_CACHED
+                     : status == KILN_OK  ? TIER_UNSUITED
+                                          : TIER_FAILED;
     return status;
 }
 
@@ -247,8 +251,7 @@ kiln_status launch_tiered_kernel(tiered_kernel *launched, const launch_extents *
                                  const uint64_t *arguments, workspace *space) {
     running_launch l = {launched, extents, arguments, space, .end = groups_in_launch(extents)};
     native_policy policy = policy_in_force;
-    tier now = launched->tier;
-    if (policy == NATIVE_ALWAYS && now != TIER_NATIVE) TRY(promote(launched, now, true));
+    if (policy == NATIVE_ALWAYS) TRY(promote(launched, launched->tier, true));
     if (policy != NATIVE_NEVER && launched->tier == TIER_NATIVE) return launch_natively(&l);
     return launch_from_interpreter(&l);
 }
@@ -258,10 +261,9 @@ kiln_status launch_tiered_kernel(tiered_kernel *launched, const launch_extents *
 kiln_status begin_pieces(tiered_kernel *launched, const launch_extents *extents, double groups,
                          piecewise_kernel *begun) {
     native_policy policy = policy_in_force;
-    tier now = launched->tier;
     double cost = groups * launched->interpreted->step_count * cost_of_step(extents);
     if (cost > COST_OF_LOADING) cost /= thread_count();
-    if (policy == NATIVE_ALWAYS && now != TIER_NATIVE) TRY(promote(launched, now, true));
+    if (policy == NATIVE_ALWAYS) TRY(promote(launched, launched->tier, true));
     if (policy == NATIVE_AUTO) promote_if_worth(launched, cost);
     if (policy != NATIVE_NEVER && launched->tier == TIER_NATIVE) {
         *begun = (piecewise_kernel){launched, true, launched->native.scratch_bytes};
