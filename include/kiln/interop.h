@@ -45,6 +45,10 @@ KILN_API kiln_status kiln_follow_stream(kiln_array *a, void *stream) KILN_CHECKE
 /* Fills in a stride for each axis, in elements. */
 KILN_API kiln_status kiln_strides(kiln_array *a, int64_t *strides) KILN_CHECKED;
 
+/* The handle from dlopen of a library that `kiln info` lists, such as "NCCL": the copy that suits the current
+ * device. NULL, with the error set, if there is none. */
+KILN_API void *kiln_open_library(const char *name);
+
 /* ---- DLPack. The structs are those of dlpack.h, which Kiln itself does not need. ---- */
 
 struct DLManagedTensorVersioned;

@@ -1,5 +1,6 @@
 #include "array/handle.h"
 
+#include "array/capture.h"
 #include "array/pattern.h"
 #include "array/reinterpret.h"
 #include "base/heap.h"
@@ -23,6 +24,7 @@ enum { SLOTS_PER_BLOCK = 64 };
 
 static LIST(handle_slot *) blocks;
 static handle_slot *free_slots;
+static uint64_t cell_count;
 
 static kiln_array *as_handle(uint64_t bits) { return (kiln_array *)(uintptr_t)bits; }
 
@@ -48,9 +50,11 @@ static bool add_block(void) {
 
 cell *new_cell(node *value) {
     cell *made = value ? allocate(sizeof *made) : NULL;
-    if (made) *made = (cell){hold_node(value), 1};
+    if (made) *made = (cell){hold_node(value), 1, cell_count++};
     return made;
 }
+
+uint64_t count_cells(void) { return cell_count; }
 
 void release_cell(cell *released) {
     if (--released->references > 0) return;
@@ -131,7 +135,8 @@ kiln_status publish_results(int count, node *const *values, kiln_array **const *
 
 const array_view *open_dense_or_sparse(kiln_array *a) {
     const handle_slot *slot = find_slot(a);
-    if (slot && !slot->error) return &slot->array;
+    if (slot && !slot->error)
+        return is_capturing() && enlist_cell(slot->array.of) != KILN_OK ? NULL : &slot->array;
     if (slot && !call_has_failed())
         raise_error(slot->error);
     else if ((uintptr_t)a == NO_MEMORY_HANDLE)

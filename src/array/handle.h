@@ -10,11 +10,13 @@
 typedef struct {
     node *value; /* Held. Only the row-major order of its elements matters, not its shape. */
     int references;
+    uint64_t number; /* How many were created before it. */
 } cell;
 
 /* With one reference. NULL if `value` is, or memory ran out. */
 cell *new_cell(node *value);
 void release_cell(cell *released);
+uint64_t count_cells(void);
 
 typedef struct {
     cell *of;

@@ -4,6 +4,8 @@
 
 #include "array/arguments.h"
 #include "graph/recording.h"
+#include "kiln/memory.h"
+#include "libs/binding.h"
 #include "schedule/exposure.h"
 
 #include <inttypes.h>
@@ -136,6 +138,16 @@ kiln_array *kiln_empty_pinned(kiln_shape shape, kiln_dtype dtype) {
     return publish_buffer(memory, dtype, &(array_view){.view = dense_layout(&shape)});
 }
 
+kiln_array *kiln_empty_unified(kiln_shape shape, kiln_dtype dtype) {
+    PUBLIC_CALL;
+    device *owner;
+    buffer *memory;
+    if (resolve_dtype(&dtype, KILN_F64) || check_shape(&shape) || current_device(&owner) ||
+        allocate_unified_buffer(owner, (size_t)shape_size(&shape) * kiln_dtype_size(dtype), &memory))
+        return publish(NULL);
+    return publish_buffer(memory, dtype, &(array_view){.view = dense_layout(&shape)});
+}
+
 /* ---- Addresses ---- */
 
 static void *first_element(const array_view *exposed) {
@@ -188,4 +200,11 @@ kiln_status kiln_strides(kiln_array *a, int64_t *strides) {
     if (opened->view.shape.rank > 0) TRY(require_pointer(strides, "strides"));
     for (int axis = 0; axis < opened->view.shape.rank; axis++) strides[axis] = opened->view.strides[axis];
     return KILN_OK;
+}
+
+void *kiln_open_library(const char *name) {
+    PUBLIC_CALL;
+    device *user;
+    if (require_pointer(name, "name") || current_device(&user)) return NULL;
+    return open_library_by_name(name, user);
 }

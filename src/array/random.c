@@ -1,5 +1,6 @@
 /* Arrays of random numbers from the usual distributions. */
 #include "array/arguments.h"
+#include "array/capture.h"
 #include "array/draws.h"
 #include "array/formulas.h"
 
@@ -17,7 +18,8 @@ static node *positions_in(const kiln_shape *shape) {
 
 node *run_sampler(const kiln_rng *rng, const char *sampler, kiln_dtype dtype, node *positions,
                   node *parameter) {
-    node *operands[] = {unsigned_number(rng->seed), unsigned_number(rng->draws), positions, parameter};
+    node *operands[] = {unsigned_number(rng->seed), vary_with_replay(unsigned_number(rng->draws)), positions,
+                        parameter};
     return node_function(library_function(sampler, dtype), dtype, 4, operands);
 }
 

@@ -1,10 +1,13 @@
 #include "array/transfers.h"
 
 #include "array/arguments.h"
+#include "array/assign.h"
 #include "array/pattern.h"
 #include "graph/recording.h"
+#include "kiln/streams.h"
 #include "schedule/evaluate.h"
 #include "schedule/readers.h"
+#include "schedule/write.h"
 
 #include <math.h>
 
@@ -105,6 +108,36 @@ kiln_array *kiln_to_device(kiln_array *a, const char *device_name) {
     kiln_array *moved = publish_with_pattern(pattern ? move_to_device(value, owner) : NULL, pattern);
     release_pattern(pattern);
     return moved;
+}
+
+/* Whether the bytes of a value can go straight to where the view is. */
+static bool takes_bytes_of(const array_view *target, const node *value) {
+    const node *old = target->of->value;
+    return old->owner != value->owner && !target->is_read_only && !target->retyped &&
+           old->dtype == value->dtype && is_dense(&target->view) &&
+           same_shape(&target->view.shape, shape_of(value)) && value->size > 0 && !is_differentiated(old) &&
+           !is_differentiated(value);
+}
+
+static kiln_status copy_into(const array_view *target, node *value) {
+    if (!(value = evaluate_densely(value))) return last_status();
+    TRY(make_region_exclusive(&target->of->value, target->view));
+    const node *whole = target->of->value;
+    size_t offset = byte_offset(whole) + (size_t)target->view.offset * kiln_dtype_size(whole->dtype);
+    return copy_buffer(current_stream(whole->owner), whole->as.stored.in->memory, offset,
+                       value->as.stored.in->memory, byte_offset(value), (size_t)node_bytes(value));
+}
+
+kiln_status kiln_transfer(kiln_array *target, kiln_array *source) {
+    PUBLIC_CALL;
+    const array_view *opened = open_array(target);
+    node *value = opened ? read_array(source) : NULL;
+    if (!value) return last_status();
+    if (takes_bytes_of(opened, value)) return copy_into(opened, value);
+    kiln_array *moved = publish(move_to_device(value, opened->of->value->owner));
+    kiln_status status = assign_to_view(opened, kiln_array_arg(moved));
+    kiln_free(moved);
+    return status;
 }
 
 /* The conversion is done on the host, so that reading a number launches nothing of its own. */

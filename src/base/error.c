@@ -82,6 +82,10 @@ const char *kiln_error_text(void) {
     return thread.text;
 }
 
+kiln_status kiln_fail(kiln_status code, const char *cause_text, const char *remedy_text) {
+    return code == KILN_OK ? code : fail(code, cause_text ? cause_text : "", remedy_text ? remedy_text : "");
+}
+
 const char *kiln_status_name(kiln_status code) {
 #define NAMED(status) [status] = #status
     static const char *const names[] = {NAMED(KILN_OK),

@@ -36,7 +36,7 @@ typedef struct {
 typedef enum { COPY_TO_DEVICE, COPY_TO_HOST, COPY_ON_DEVICE } copy_kind;
 
 /* Each back end gives these its own meaning. */
-typedef void *native_device, *native_stream, *native_event, *native_kernel;
+typedef void *native_device, *native_stream, *native_event, *native_kernel, *native_graph;
 
 /* A stream of other code, as the vendor's own interface names it. NULL is the default one. */
 typedef void *outside_stream;
@@ -76,6 +76,24 @@ typedef struct {
     kiln_status (*load)(native_device owner, const text *image, native_image *loaded);
     kiln_status (*launch)(native_stream on, native_image image, const image_call *call);
 } image_support;
+
+typedef struct {
+    kiln_status (*record)(native_stream on, native_event *recorded);
+    /* Given `is_done`, it only looks. `on` is any stream of the event's device. */
+    kiln_status (*await)(native_stream on, native_event awaited, bool *is_done);
+    kiln_status (*measure)(native_stream on, native_event first, native_event second, double *seconds);
+} event_timing;
+
+/* A graph is launches and copies that start together for the cost of one. */
+typedef struct {
+    /* What the stream is given between these two is kept, not run. If `made` is NULL, it is dropped. */
+    kiln_status (*begin)(native_stream on);
+    kiln_status (*end)(native_stream on, native_graph *made);
+    kiln_status (*launch)(native_stream on, native_graph graph);
+    void (*release)(native_device owner, native_graph graph);
+} graph_support;
+
+enum { UUID_CAPACITY = 48 };
 
 /* What a loaded kernel takes of a processor, in groups of a given size. */
 typedef struct {
@@ -133,6 +151,15 @@ typedef struct {
     kiln_status (*synchronize_device)(native_device owner);
     kiln_status (*allocate_pinned)(native_device owner, size_t bytes, void **host);
     void (*release_pinned)(native_device owner, void *host);
+    void (*identify)(int index, char uuid[UUID_CAPACITY]);
+    const event_timing *timing;
+    const graph_support *graphs;
+    /* Either side may be pinned, or of a peer that is reached. It returns at once. */
+    kiln_status (*copy_directly)(native_stream on, device_address to, device_address from, size_t bytes);
+    /* Whether copies can come straight from another device of the back end, which this arranges. */
+    bool (*reach_peer)(native_device owner, native_device peer);
+    /* The host can use it too. It is released like any other. */
+    kiln_status (*allocate_unified)(native_device owner, size_t bytes, device_address *address);
 } back_end;
 
 extern const back_end cuda_back_end, hip_back_end, cpu_back_end, sim_back_end;

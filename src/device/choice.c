@@ -5,6 +5,8 @@
 #include "device/state.h"
 #include "kiln/devices.h"
 
+#include <string.h>
+
 static _Thread_local device *chosen_device;
 static _Atomic(device *) default_device;
 
@@ -68,7 +70,43 @@ kiln_status current_device(device **current) {
     return KILN_OK;
 }
 
+kiln_status find_device_or_current(const char *name, device **found) {
+    return name ? find_device(name, found) : current_device(found);
+}
+
 kiln_status kiln_set_device(const char *name) { return find_device(name, &chosen_device); }
+
+/* Leaves the choice alone if none opens. */
+static void choose_in_turn(int back_end_number, int rank, device **chosen) {
+    device *devices;
+    int count;
+    list_devices(back_end_number, &devices, &count);
+    for (int i = 0; i < count && !*chosen; i++) {
+        device *tried = &devices[(rank % count + i) % count];
+        if (open_listed_device(tried) == KILN_OK)
+            *chosen = tried;
+        else
+            log_message(KILN_LOG_WARNING, "rank %d passes over %s: %s", rank, tried->name,
+                        kiln_last_error()->cause);
+    }
+}
+
+kiln_status kiln_set_device_by_rank(int rank) {
+    if (rank < 0) return fail(KILN_ERROR_VALUE, cause("the rank is %d", rank), "Count ranks from 0.");
+    const char *kind = setting("KILN_DEVICE");
+    device *chosen = NULL;
+    error_checkpoint checkpoint;
+    set_error_checkpoint(&checkpoint);
+    take_lock(&opening_lock);
+    for (int number = 0; back_ends[number] && !chosen; number++)
+        if (kind ? !strcmp(kind, back_ends[number]->name) : back_ends[number]->is_gpu)
+            choose_in_turn(number, rank, &chosen);
+    drop_lock(&opening_lock);
+    return_to_error_checkpoint(&checkpoint);
+    if (!chosen && !default_device) TRY(choose_default());
+    chosen_device = chosen ? chosen : default_device;
+    return KILN_OK;
+}
 
 const char *kiln_current_device(void) {
     device *current;
@@ -76,12 +114,5 @@ const char *kiln_current_device(void) {
 }
 
 kiln_status kiln_synchronize(void) {
-    const device *current = chosen_device ? chosen_device : default_device;
-    for (device *each = first_open_device(); each; each = each->next_open) {
-        /* A child has started no work on its parent's GPU, and hears of the fork only if it asks for that
-         * GPU. */
-        if (is_lost_to_fork(each) && each != current) continue;
-        for (int i = 0; i < each->stream_count; i++) TRY(synchronize_stream(&each->streams[i]));
-    }
-    return KILN_OK;
+    return synchronize_devices(chosen_device ? chosen_device : default_device);
 }

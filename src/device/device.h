@@ -12,6 +12,8 @@ typedef struct buffer buffer;
 
 /* Opens it on first use. "cuda" or "hip" alone is the best of its kind. */
 kiln_status find_device(const char *name, device **found);
+/* NULL is the current one. */
+kiln_status find_device_or_current(const char *name, device **found);
 /* This thread's. */
 kiln_status current_device(device **current);
 stream *current_stream(device *owner);
@@ -19,6 +21,7 @@ stream *current_stream(device *owner);
 enum { MAX_STREAMS = 64 };
 kiln_status add_stream(device *owner, stream **opened);
 device *stream_device(const stream *of);
+int stream_number(const stream *of);
 const char *device_name(const device *named);
 const device_abilities *abilities_of(const device *asked);
 /* Those of a typical device of a target that need not be present. */

@@ -8,6 +8,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 static struct {
     device *devices; /* NULL until they have been counted. */
@@ -65,7 +66,9 @@ static kiln_status make_listing(int number) {
         devices[i].driver = driver;
         devices[i].index = i;
         devices[i].fork_depth = fork_depth;
-        snprintf(devices[i].name, sizeof devices[i].name, driver->is_gpu ? "%s:%d" : "%s", driver->name, i);
+        snprintf(devices[i].name, sizeof devices[i].name, driver->is_gpu || count > 1 ? "%s:%d" : "%s",
+                 driver->name, i);
+        if (driver->identify) driver->identify(i, devices[i].uuid);
     }
     listings[number].devices = devices;
     listings[number].count = count;
@@ -79,32 +82,39 @@ kiln_status list_devices(int number, device **devices, int *count) {
     return status;
 }
 
-/* The name at `index`, and how many there are before it, or in all. A driver that fails has no devices. */
-static const char *name_at(int index, int *passed) {
+/* The device at `index`, and how many there are before it, or in all. A driver that fails has no devices. */
+static device *device_at(int index, int *passed) {
     error_checkpoint checkpoint;
     set_error_checkpoint(&checkpoint);
-    const char *name = NULL;
+    device *found = NULL;
     *passed = 0;
     take_lock(&opening_lock);
-    for (int number = 0, count; back_ends[number] && !name; number++, *passed += count) {
+    for (int number = 0, count; back_ends[number] && !found; number++, *passed += count) {
         device *devices;
         list_devices(number, &devices, &count);
-        if (index >= *passed && index - *passed < count) name = devices[index - *passed].name;
+        if (index >= *passed && index - *passed < count) found = &devices[index - *passed];
     }
     drop_lock(&opening_lock);
     return_to_error_checkpoint(&checkpoint);
-    return name;
+    return found;
 }
 
 int kiln_device_count(void) {
     int count;
-    name_at(-1, &count);
+    device_at(-1, &count);
     return count;
 }
 
 const char *kiln_device_name(int index) {
     int passed;
-    return name_at(index, &passed);
+    const device *found = device_at(index, &passed);
+    return found ? found->name : NULL;
+}
+
+const char *kiln_device_uuid(int index) {
+    int passed;
+    const device *found = device_at(index, &passed);
+    return found ? found->uuid : NULL;
 }
 
 /* ---- Opening. An attempt that fails keeps what it has achieved, for the next one. ---- */
@@ -137,6 +147,7 @@ kiln_status open_listed_device(device *listed) {
     if (listed->stage == DEVICE_CONNECTED) {
         TRY(furnish_device(listed));
         listed->stage = DEVICE_OPEN;
+        listed->number = open_devices ? open_devices->number + 1 : 0;
         listed->next_open = open_devices;
         open_devices = listed;
     }
@@ -190,10 +201,25 @@ static kiln_status open_by_index(int number, int index, device **found) {
     return KILN_OK;
 }
 
+static kiln_status find_by_uuid(const char *start, device **found) {
+    const device *match = NULL, *each;
+    for (int i = 0, passed; (each = device_at(i, &passed)); i++) {
+        if (strncasecmp(each->uuid, start, strlen(start)) != 0) continue;
+        if (match)
+            return fail(
+                KILN_ERROR_DEVICE,
+                cause("the UUIDs of both %s and %s start with \"%.64s\"", match->name, each->name, start),
+                remedy("Give more of one: they are %s and %s.", match->uuid, each->uuid));
+        match = each;
+    }
+    return match ? find_device(match->name, found) : fail_on_name(start, true);
+}
+
 kiln_status find_device(const char *name, device **found) {
     if (!name)
         return fail(KILN_ERROR_VALUE, "the name of the device is NULL",
                     "Pass a name such as \"cuda:0\" or \"cpu\".");
+    if (!strncasecmp(name, "GPU-", strlen("GPU-"))) return find_by_uuid(name, found);
     for (int number = 0; back_ends[number]; number++) {
         int index = index_in_name(name, back_ends[number]);
         if (index == OTHER_KIND) continue;

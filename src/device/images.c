@@ -1,5 +1,6 @@
 #include "device/images.h"
 
+#include "device/commands.h"
 #include "device/state.h"
 
 static kiln_status check_support(const device *owner) {
@@ -23,9 +24,6 @@ kiln_status load_image(device *owner, const text *image, native_image *loaded) {
 kiln_status launch_from_image(stream *on, native_image image, const image_call *call, const buffer_use *uses,
                               int use_count) {
     TRY(check_support(on->owner));
-    for (int i = 0; i < use_count; i++) TRY(order_use(on, uses[i].used, uses[i].writes));
-    TRY(on->owner->driver->images->launch(on->native, image, call));
-    count_one(COUNT_LAUNCHES);
-    for (int i = 0; i < use_count; i++) TRY(announce_use(on, uses[i].used));
-    return KILN_OK;
+    return submit_command(
+        on, &(command){COMMAND_IMAGE, call->name, true, uses, use_count, .as.image = {image, call}});
 }

@@ -1,5 +1,7 @@
 /* The cache of loaded kernels, launches, and the reports of their failed checks. */
+#include "base/clock.h"
 #include "compile/reproducer.h"
+#include "device/commands.h"
 #include "device/state.h"
 
 #include <inttypes.h>
@@ -21,6 +23,7 @@ struct kernel {
     int source_slot_count;
     uint32_t group_size[3]; /* Zeros if a launch may choose. */
     size_t shared_bytes;    /* Without what the launch adds. */
+    bool has_effects;       /* As of a command. */
     arena memory;           /* For what follows. */
     const char *name;
     int check_count;
@@ -57,6 +60,7 @@ static kiln_status keep_description(arena *memory, void *context) {
         if (function->buffers.items[i]->space == IR_SPACE_SHARED)
             made->shared_bytes += (size_t)round_up((int64_t)function->buffers.items[i]->bytes, 16);
     made->check_count = c->prepared.checks.count;
+    made->has_effects = made->check_count > 0 || c->source->grid_rank > 0;
     made->checks = NEW_ARRAY(memory, ir_check, made->check_count);
     for (int i = 0; i < made->check_count; i++) {
         const ir_check *check = c->prepared.checks.items[i];
@@ -87,8 +91,10 @@ static kiln_status fill_kernel(kernel *made, device *owner, const ir_function *s
     TRY(with_arena(&made->memory, keep_name, &c));
     if (borrows) return KILN_OK;
     arena scratch = {0};
+    double start = clock_seconds();
     kiln_status status = with_arena(&scratch, compile, &c);
     free_arena(&scratch);
+    report_compilation(made->name, start);
     return status;
 }
 
@@ -132,7 +138,7 @@ static kiln_status add_kernel(device *owner, const ir_function *source, const ke
         free(made);
         return status;
     }
-    if (!twin) count_one(COUNT_COMPILATIONS);
+    if (!twin) count_up(COUNT_COMPILATIONS, 1);
     *added = made;
     return KILN_OK;
 }
@@ -191,21 +197,17 @@ static kiln_status check_extents(const kernel *code, const launch_extents *exten
 kiln_status launch_kernel(stream *on, kernel *code, const launch_extents *extents, uint64_t *arguments,
                           const buffer_use *uses, int use_count) {
     device *owner = on->owner;
-    TRY(check_not_forked(owner));
     if (code->owner != owner)
         return fail_internally(
             cause("kernel %s of %s is launched on %s", code->name, code->owner->name, owner->name));
     TRY(check_extents(code, extents));
-    for (int i = 0; i < use_count; i++) TRY(order_use(on, uses[i].used, uses[i].writes));
     int slot_count = code->source_slot_count;
     if (code->check_count) {
         arguments[slot_count++] = owner->fault_address;
         arguments[slot_count++] = (uintptr_t)code;
     }
-    TRY(owner->driver->launch(on->native, code->native, extents, arguments, slot_count));
-    count_one(COUNT_LAUNCHES);
-    for (int i = 0; i < use_count; i++) TRY(announce_use(on, uses[i].used));
-    return KILN_OK;
+    return submit_command(on, &(command){COMMAND_LAUNCH, code->name, code->has_effects, uses, use_count,
+                                         .as.launch = {code->native, extents, arguments, slot_count}});
 }
 
 native_kernel unwrap_kernel(const kernel *code, uint64_t last_slots[IR_RESERVED_SLOTS]) {

@@ -16,7 +16,8 @@ void **library_state(const library_site *site, component library);
 
 typedef struct {
     const char *name; /* Such as "cublasGemmEx". */
-    /* Queues the work. It takes no memory from the pool and reads no result, so it can be run again. */
+    /* Queues the work. A recording runs it again later, on any stream of the device, so it takes no memory
+     * from the pool, reads no result, and finds its handles and plans anew. */
     kiln_status (*run)(const library_site *site, const void *arguments);
     const void *arguments; /* Plain data, with device addresses and no pointer to the caller's stack. */
     size_t argument_bytes;

@@ -21,14 +21,16 @@ kiln_status precede_default_stream(stream *on) { return order_with_outside(on, N
 static kiln_status stand_in_for_outside(buffer *used, stream **on) {
     *on = current_stream(used->owner);
     TRY(check_not_forked(used->owner));
-    return order_across_streams(*on, used, true);
+    return order_outside_use(*on, used);
 }
 
 static bool is_default_stream(outside_stream tested) { return (uintptr_t)tested <= 1; }
 
 kiln_status lend_buffer(buffer *lent, outside_stream later) {
     stream *on;
+    TRY(check_not_recording("an array cannot be lent to other code"));
     TRY(stand_in_for_outside(lent, &on));
+    if (later && later == on->lent_as) return KILN_OK;
     if (later != UNORDERED_STREAM) TRY(order_with_outside(on, later, OUTSIDE_LAST));
     lent->borrowers |= is_default_stream(later) ? BORROWED_BY_DEFAULT_STREAM : BORROWED_BY_OTHER_STREAMS;
 
@@ -44,7 +46,8 @@ kiln_status follow_outside_stream(buffer *used, outside_stream earlier) {
     if (earlier == UNORDERED_STREAM) return KILN_OK;
     stream *on;
     TRY(stand_in_for_outside(used, &on));
-    return order_with_outside(on, earlier, OUTSIDE_FIRST);
+    if (!earlier || earlier != on->lent_as) TRY(order_with_outside(on, earlier, OUTSIDE_FIRST));
+    return order_outside_use(on, used);
 }
 
 void set_buffer_shared(buffer *of, bool is_shared) { of->is_shared = is_shared; }
@@ -65,30 +68,52 @@ void recall_buffer(buffer *lent) {
 
 /* ---- Pinned memory ---- */
 
-typedef struct {
-    const device *reader;
-    void *memory;
-} pinned_block;
-
 static void release_pinned_block(void *context) {
-    pinned_block *block = context;
-    block->reader->driver->release_pinned(block->reader->native, block->memory);
-    free(block);
+    buffer *mirror = context;
+    mirror->owner->driver->release_pinned(mirror->owner->native, (void *)(uintptr_t)mirror->address);
+    free(mirror);
 }
 
 kiln_status allocate_pinned_buffer(device *host, device *reader, size_t bytes, buffer **allocated) {
     if (!reader->driver->allocate_pinned || bytes == 0)
-        return allocate_buffer(current_stream(host), bytes, allocated);
-    pinned_block *block = allocate(sizeof *block);
-    if (!block) return KILN_ERROR_MEMORY;
-    block->reader = reader;
-    kiln_status status = reader->driver->allocate_pinned(reader->native, bytes, &block->memory);
-    if (status != KILN_OK) {
-        free(block);
-        return status;
+        return allocate_from_pool(current_stream(host), bytes, allocated);
+    void *memory;
+    TRY(check_not_forked(reader));
+    TRY(reader->driver->allocate_pinned(reader->native, bytes, &memory));
+    buffer *mirror = allocate(sizeof *mirror);
+    if (!mirror) {
+        reader->driver->release_pinned(reader->native, memory);
+        return KILN_ERROR_MEMORY;
     }
-    status = wrap_buffer(host, (uintptr_t)block->memory, bytes, release_pinned_block, block, allocated);
-    if (status != KILN_OK) release_pinned_block(block);
+    *mirror =
+        (buffer){.owner = reader, .address = (uintptr_t)memory, .bytes = bytes, .is_always_noted = true};
+    kiln_status status = wrap_buffer(host, mirror->address, bytes, release_pinned_block, mirror, allocated);
+    if (status == KILN_OK)
+        (*allocated)->mirror = mirror;
+    else
+        release_pinned_block(mirror);
+    return status;
+}
+
+/* ---- Unified memory ---- */
+
+static void release_unified_block(void *context) {
+    const buffer *block = context;
+    block->owner->driver->release(block->owner->native, block->address);
+}
+
+/* The devices that have no such memory are the host's own, or simulated in it. */
+kiln_status allocate_unified_buffer(device *owner, size_t bytes, buffer **allocated) {
+    if (!owner->driver->allocate_unified || bytes == 0)
+        return allocate_from_pool(current_stream(owner), bytes, allocated);
+    device_address address;
+    TRY(check_not_forked(owner));
+    TRY(owner->driver->allocate_unified(owner->native, bytes, &address));
+    kiln_status status = wrap_buffer(owner, address, bytes, NULL, NULL, allocated);
+    if (status == KILN_OK)
+        set_buffer_release(*allocated, release_unified_block, *allocated);
+    else
+        owner->driver->release(owner->native, address);
     return status;
 }
 
@@ -108,7 +133,8 @@ kiln_status find_dlpack_device(dlpack_device wanted, device **found) {
     for (const back_end *const *driver = back_ends; *driver; driver++) {
         if (!answers_to(*driver, wanted.type)) continue;
         char name[32];
-        snprintf(name, sizeof name, "%s:%d", (*driver)->name, (*driver)->is_gpu ? wanted.id : 0);
+        snprintf(name, sizeof name, "%s:%d", (*driver)->name,
+                 (*driver)->dlpack_types[0] == DLPACK_CPU ? 0 : wanted.id);
         return find_device(name, found);
     }
     return fail(KILN_ERROR_UNSUPPORTED, cause("Kiln has no device of DLPack's type %d", wanted.type),

@@ -15,6 +15,7 @@ void set_buffer_release(buffer *wrapped, void (*release)(void *context), void *c
 
 /* A buffer of `host`, a device whose memory is the host's, that `reader` copies at full speed. */
 kiln_status allocate_pinned_buffer(device *host, device *reader, size_t bytes, buffer **allocated);
+kiln_status allocate_unified_buffer(device *owner, size_t bytes, buffer **allocated);
 
 typedef struct {
     int32_t type, id;

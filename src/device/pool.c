@@ -19,7 +19,8 @@ enum {
     CLASS_COUNT = 33 << LARGE_CLASS_BITS,
     /* The pool may always keep this much idle, and never more than so many times the peak on top of it. */
     LEAST_IDLE_ALLOWANCE = 64 << 20,
-    MOST_IDLE_PEAKS = 8
+    MOST_IDLE_PEAKS = 8,
+    BUSY_BLOCKS_PER_STREAM = 4
 };
 #define LARGEST_BLOCK ((size_t)1 << 47)
 
@@ -40,7 +41,6 @@ typedef struct slab {
 #define SLAB_OF(link, field) ((slab *)(void *)((char *)(link)-offsetof(slab, field)))
 
 static void start_ring(ring *head) { *head = (ring){head, head}; }
-static bool ring_is_empty(const ring *head) { return head->next == head; }
 
 static void join_ring(ring *head, ring *link) {
     *link = (ring){head, head->next};
@@ -146,10 +146,12 @@ static kiln_status make_slab(device *owner, size_t block_bytes, size_t block_cou
         free(fresh);
         return status;
     }
-    uint64_t first = owner->streams[0].bit;
     for (size_t i = block_count; i-- > 0;) {
-        fresh->blocks[i] = (buffer){
-            owner, address + i * block_bytes, 0, fresh, fresh->first_free, .writer = first, .users = first};
+        fresh->blocks[i] = (buffer){.owner = owner,
+                                    .address = address + i * block_bytes,
+                                    .slab = fresh,
+                                    .next_free = fresh->first_free};
+        start_uses(&fresh->blocks[i]);
         fresh->first_free = &fresh->blocks[i];
     }
     fresh->bytes = bytes;
@@ -215,14 +217,40 @@ static kiln_status obtain_slab(device *owner, size_t bytes, size_t block_bytes, 
     return status == KILN_ERROR_MEMORY ? fail_for_memory(owner, bytes) : status;
 }
 
-static kiln_status find_room(device *owner, size_t bytes, slab **found) {
+/* Puts first in the slab a block for which the stream need not wait, if it sees one. */
+static bool bring_forward(slab *from, const stream *on, int *looks_left) {
+    for (buffer **link = &from->first_free; *link && (*looks_left)-- > 0; link = &(*link)->next_free) {
+        buffer *block = *link;
+        if (!is_reusable_at_once(on, block)) continue;
+        *link = block->next_free;
+        block->next_free = from->first_free;
+        from->first_free = block;
+        return true;
+    }
+    return false;
+}
+
+/* Reusing what another stream has freed waits for all of that stream's work, which would end their overlap.
+ * So a class may grow by a few blocks for each stream first. NULL means that it should. */
+static slab *choose_slab(const size_class *class, const stream *on) {
+    const ring *head = &class->with_room;
+    int stream_count = on->owner->stream_count, looks_left = BUSY_BLOCKS_PER_STREAM * stream_count;
+    for (ring *link = head->next; link != head; link = link->next) {
+        if (stream_count == 1 || bring_forward(SLAB_OF(link, in_class), on, &looks_left))
+            return SLAB_OF(link, in_class);
+        if (looks_left <= 0) return SLAB_OF(head->previous, in_class);
+    }
+    return NULL;
+}
+
+static kiln_status find_room(const stream *on, size_t bytes, slab **found) {
+    device *owner = on->owner;
     pool *p = &owner->memory;
     if (bytes > p->limit) return fail_for_memory(owner, bytes);
     if (owner->abilities.checks_accesses) return obtain_slab(owner, bytes, bytes, 1, found);
     size_t block_bytes;
     size_class *class = find_class(p, bytes, &block_bytes);
-    if (!ring_is_empty(&class->with_room)) {
-        *found = SLAB_OF(class->with_room.next, in_class);
+    if ((*found = choose_slab(class, on))) {
         if ((*found)->blocks_in_use) return KILN_OK;
         leave_ring(&(*found)->in_idle);
         p->idle_bytes -= (*found)->bytes;
@@ -242,10 +270,10 @@ static kiln_status find_room(device *owner, size_t bytes, slab **found) {
 
 /* ---- Blocks ---- */
 
-kiln_status take_from_pool(device *owner, size_t bytes, buffer **taken) {
-    pool *p = &owner->memory;
+kiln_status take_from_pool(const stream *on, size_t bytes, buffer **taken) {
+    pool *p = &on->owner->memory;
     slab *from = NULL;
-    TRY(find_room(owner, bytes, &from));
+    TRY(find_room(on, bytes, &from));
     buffer *block = from->first_free;
     from->first_free = block->next_free;
     from->blocks_in_use++;
@@ -253,6 +281,7 @@ kiln_status take_from_pool(device *owner, size_t bytes, buffer **taken) {
     block->bytes = bytes;
     p->in_use += bytes;
     if (p->in_use > p->peak) p->peak = p->in_use;
+    if (p->in_use > p->recent_peak) p->recent_peak = p->in_use;
     *taken = block;
     return KILN_OK;
 }

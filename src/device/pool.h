@@ -13,8 +13,16 @@ struct buffer {
     struct slab *slab; /* NULL if it wraps someone else's memory. */
     buffer *next_free;
     /* A bit for each stream. These outlive a free, since the next owner must wait for that work too. */
-    uint64_t writer; /* Of the last write. */
-    uint64_t users;  /* Of that write and of the reads since. */
+    uint64_t writer;              /* Of the last write. */
+    uint64_t users;               /* Of that write and of the reads since. */
+    uint64_t written_at, used_at; /* By the device's clock. */
+    buffer *mirror;               /* Pinned memory, as the GPU that copies it knows it. */
+    bool is_always_noted;
+    /* See device/command_lists.h. The list is the last that took it in, or 0. */
+    uint64_t list_id;
+    int list_entry;
+    _Atomic int other_owners;
+    void *tenant;
     /* See device/outside.h. */
     uint8_t borrowers;
     _Atomic bool is_shared;
@@ -32,14 +40,15 @@ typedef struct {
     size_t held;       /* Taken from the device. */
     size_t idle_bytes; /* Of that, in idle slabs. */
     size_t in_use;     /* As asked for. */
-    size_t peak;
+    size_t peak, recent_peak;
     size_t regret; /* What was given back and then needed again. */
     struct library_cache *caches;
 } pool;
 
 /* Call it once the device's abilities are known. */
 kiln_status start_pool(device *owner);
-kiln_status take_from_pool(device *owner, size_t bytes, buffer **taken);
+/* It prefers memory for which the stream need not wait. */
+kiln_status take_from_pool(const stream *on, size_t bytes, buffer **taken);
 void return_to_pool(buffer *unneeded);
 
 #endif

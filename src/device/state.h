@@ -8,6 +8,7 @@
 #include "device/locks.h"
 #include "device/pool.h"
 #include "ir/print_queue.h"
+#include "kiln/streams.h"
 
 #include <stdatomic.h>
 
@@ -15,13 +16,19 @@ struct stream {
     device *owner;
     native_stream native;
     uint64_t bit; /* Stands for it in a buffer's sets of streams. */
+    _Atomic uint64_t generation;
+    /* By the device's clock: up to when its work is done, and up to when it follows each other stream's. */
+    _Atomic uint64_t done_until;
+    uint64_t follows_until[MAX_STREAMS];
+    _Atomic uint64_t given_count, awaited_count; /* These differ while it may have work. */
+    _Atomic(outside_stream) lent_as;             /* Once other code may give it work. */
     void *libraries[COMPONENT_COUNT];
 };
 
 struct device {
     const back_end *driver;
-    int index;
-    char name[24];
+    int index, number; /* Among its back end's devices, and among those that are open. */
+    char name[24], uuid[UUID_CAPACITY];
     int fork_depth; /* Of the process that started its driver. */
     enum { DEVICE_LISTED, DEVICE_LOCKS_STARTED, DEVICE_CONNECTED, DEVICE_OPEN } stage;
     _Atomic(device *) next_open;
@@ -35,6 +42,9 @@ struct device {
     native_kernel trial_kernel;
     stream streams[MAX_STREAMS];
     atomic_int stream_count;
+    native_stream capturing_stream;
+    _Atomic uint64_t clock; /* Counts the uses of buffers that are noted. */
+    _Atomic uint64_t unnoted_until;
 
     lasting_lock compile_lock; /* Lets each kernel be compiled once, without holding up the rest. */
     lasting_lock print_lock;   /* Keeps a printing kernel from starting while the queue is drained. */
@@ -45,6 +55,12 @@ struct device {
     saved_error deferred; /* Met where it could not be reported, and kept for the next wait. */
     atomic_bool has_deferred;
 };
+
+static inline kiln_status require_result(const void *pointer, const char *name) {
+    if (pointer) return KILN_OK;
+    return fail(KILN_ERROR_VALUE, cause("the argument `%s` is NULL", name),
+                "Pass the address of a variable for the result.");
+}
 
 /* ---- devices.c ---- */
 
@@ -72,21 +88,37 @@ kiln_status precede_default_stream(stream *on);
 /* Keeps the next owner of a buffer that was lent from meeting its borrowers' work. */
 void recall_buffer(buffer *lent);
 
+/* ---- buffers.c ---- */
+
+/* Past the command list that is open. */
+kiln_status allocate_from_pool(stream *on, size_t bytes, buffer **allocated);
+
 /* ---- streams.c ---- */
 
 /* Call it with `opening_lock` held. */
 kiln_status start_stream(device *owner, stream **started);
-kiln_status order_across_streams(stream *on, buffer *used, bool writes);
-/* Makes the stream wait for the work of others that this use must follow. A buffer starts out as written by
- * the first stream, so while there is no other there is nothing to note. */
-static inline kiln_status order_use(stream *on, buffer *used, bool writes) {
-    if (used->is_shared) TRY(follow_default_stream(on));
-    return on->owner->stream_count == 1 ? KILN_OK : order_across_streams(on, used, writes);
-}
-/* Call it once a use has been queued. */
-static inline kiln_status announce_use(stream *on, const buffer *used) {
-    return used->is_shared ? precede_default_stream(on) : KILN_OK;
-}
+/* NULL is the current stream of the current device. */
+kiln_status open_stream_handle(const kiln_stream *handle, stream **opened);
+
+/* ---- order.c ---- */
+
+/* Makes the stream wait for the work of others that these uses must follow. */
+kiln_status order_uses(stream *on, const buffer_use *uses, int count);
+/* Call it once they have been queued. */
+kiln_status announce_uses(stream *on, const buffer_use *uses, int count);
+/* The same for code outside Kiln, whose work counts as a write on the stream. */
+kiln_status order_outside_use(stream *on, buffer *used);
+/* Later work on the stream waits for all that `first`, of the same back end, has been given. */
+kiln_status follow_stream(stream *on, stream *first);
+void start_uses(buffer *fresh);
+/* Call it with the device's lock held. */
+bool is_reusable_at_once(const stream *on, const buffer *freed);
+
+/* ---- waits.c ---- */
+
+/* `what` is such as "an event cannot be waited for". */
+kiln_status check_not_recording(const char *what);
+kiln_status synchronize_devices(const device *current);
 /* Waits for all work on the buffer. A failure is left for the next wait to report. */
 void finish_uses(const buffer *used);
 /* Ends a wait on the stream whose outcome was `waited`, and gives the failure to report, if there is one. */
@@ -117,7 +149,7 @@ kiln_status try_device(device *tried);
 /* ---- stats.c ---- */
 
 typedef enum { COUNT_LAUNCHES, COUNT_COMPILATIONS, COUNT_COPIES, COUNTER_COUNT } counter;
-void count_one(counter counted);
+void count_up(counter counted, uint64_t by);
 void count_bytes_in_use(int64_t change);
 
 #endif

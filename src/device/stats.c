@@ -4,7 +4,9 @@
 
 static _Atomic uint64_t counters[COUNTER_COUNT], bytes_in_use, peak_bytes;
 
-void count_one(counter counted) { atomic_fetch_add_explicit(&counters[counted], 1, memory_order_relaxed); }
+void count_up(counter counted, uint64_t by) {
+    atomic_fetch_add_explicit(&counters[counted], by, memory_order_relaxed);
+}
 
 void count_bytes_in_use(int64_t change) {
     uint64_t now = atomic_fetch_add(&bytes_in_use, (uint64_t)change) + (uint64_t)change, peak = peak_bytes;
@@ -23,4 +25,9 @@ kiln_stats kiln_get_stats(void) {
 void kiln_reset_peak_bytes(void) {
     peak_bytes = 0;
     count_bytes_in_use(0);
+    for (device *each = first_open_device(); each; each = each->next_open) {
+        take_lock(&each->lock);
+        each->memory.recent_peak = each->memory.in_use;
+        drop_lock(&each->lock);
+    }
 }

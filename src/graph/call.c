@@ -1,7 +1,9 @@
 #include "graph/call.h"
 
 #include "base/heap.h"
+#include "graph/node.h"
 #include "graph/recording.h"
+#include "profile/profile.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -27,11 +29,16 @@ static void unlock_after_fork(void) {
 /* Handlers run in reverse, so registering last takes this lock before the device layer's, as calls do. */
 void guard_against_fork(void) { pthread_atfork(lock_for_fork, unlock_after_fork, unlock_after_fork); }
 
+static void prepare_process(void) {
+    guard_against_fork();
+    follow_profile_setting();
+}
+
 void begin_call(call *starting, const char *function) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     call *outer = innermost;
     if (!outer) {
-        pthread_once(&once, guard_against_fork);
+        pthread_once(&once, prepare_process);
         resume_call();
         starting->callers_floats = enter_default_floats();
     }

@@ -2,6 +2,7 @@
 #include "graph/node.h"
 
 #include "base/heap.h"
+#include "device/command_lists.h"
 #include "graph/recording.h"
 #include "kiln/arrays.h"
 
@@ -41,7 +42,9 @@ storage *new_storage(device *owner, buffer *memory) {
 storage *allocate_storage(device *owner, int64_t bytes) {
     buffer *memory;
     if (allocate_buffer(current_stream(owner), (size_t)bytes, &memory) != KILN_OK) return NULL;
-    return new_storage(owner, memory);
+    storage *made = new_storage(owner, memory);
+    if (made && open_command_list) set_buffer_tenant(memory, made);
+    return made;
 }
 
 static void free_storage(storage *unused) {

@@ -66,3 +66,15 @@ bool can_bind_library(library_binding *binding, const device *user) {
     return_to_error_checkpoint(&before);
     return binding->is_bound;
 }
+
+void *open_library_by_name(const char *name, const device *user) {
+    for (component each = 0; each < COMPONENT_COUNT; each++) {
+        const component_row *row = &component_rows[each];
+        if (row->family == FAMILY_CUDA_TOOL || strcasecmp(name, row->name) != 0) continue;
+        library_binding binding = {.library = each};
+        return open_and_bind(&binding, user) == KILN_OK ? binding.opened.handle : NULL;
+    }
+    fail(KILN_ERROR_NAME, cause("Kiln knows no library named \"%.64s\"", name),
+         "Use a name that `kiln info` lists.");
+    return NULL;
+}

@@ -42,5 +42,7 @@ bool can_bind_library(library_binding *binding, const device *user);
 void prefer_own_kernels(bool is_preferred);
 /* How many libraries have been bound so far. */
 int count_bound_libraries(void);
+/* Its handle, for code that binds the functions itself, or NULL with the error set. */
+void *open_library_by_name(const char *name, const device *user);
 
 #endif

@@ -7,12 +7,12 @@
 
 enum { MOST_WORDS = 6 };
 
-static const char *reduction_word(const term *reduce) {
-    switch (reduce->op) {
+const char *reduction_word(ir_op op, bool gives_position) {
+    switch (op) {
     case IR_ADD: return "sum";
     case IR_MULTIPLY: return "prod";
-    case IR_MINIMUM: return reduce->gives_position ? "argmin" : "min";
-    case IR_MAXIMUM: return reduce->gives_position ? "argmax" : "max";
+    case IR_MINIMUM: return gives_position ? "argmin" : "min";
+    case IR_MAXIMUM: return gives_position ? "argmax" : "max";
     case IR_AND: return "all";
     case IR_OR: return "any";
     default: return "reduce";
@@ -20,7 +20,7 @@ static const char *reduction_word(const term *reduce) {
 }
 
 static const char *word_for(const term *named) {
-    if (named->kind == TERM_REDUCE) return reduction_word(named);
+    if (named->kind == TERM_REDUCE) return reduction_word(named->op, named->gives_position);
     if (named->kind == TERM_CALL) return named->function->name;
     return named->kind == TERM_APPLY && named->op != IR_CONVERT ? ir_ops[named->op].name : NULL;
 }

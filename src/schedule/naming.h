@@ -6,5 +6,6 @@
 
 /* Its first few distinct operations, such as "multiply_sin_add". */
 const char *name_kernel(const draft *kernel);
+const char *reduction_word(ir_op op, bool gives_position);
 
 #endif

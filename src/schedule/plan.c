@@ -1,5 +1,7 @@
 #include "schedule/plan.h"
 
+#include "profile/profile.h"
+#include "schedule/caption.h"
 #include "schedule/host_step.h"
 
 #include <string.h>
@@ -78,7 +80,7 @@ typedef struct {
     storage **fresh; /* By place: what the running stage has allocated. */
 } plan_run;
 
-static kiln_status start_launch(const plan_run *running, const launch *step) {
+static kiln_status start_launch(const plan_run *running, const stage *of, const launch *step) {
     static uint64_t slots[IR_MAX_SLOTS];
     static buffer_use uses[IR_MAX_SLOTS];
     int use_count = 0;
@@ -96,6 +98,7 @@ static kiln_status start_launch(const plan_run *running, const launch *step) {
                 (buffer_use){(fresh ? fresh : stored->as.stored.in)->memory, next.kind == ARGUMENT_WRITES};
         }
     }
+    if (is_profiling()) caption_launch(running->graph, of, step, uses);
     if (step->on_host)
         return run_host_step(running->on, step->on_host, slots, step->arguments.count, uses, use_count);
     return launch_kernel(running->on, step->code, &step->extents, slots, uses, use_count);
@@ -115,7 +118,7 @@ static kiln_status start_stage(const plan_run *running, const stage *next) {
     }
     for (place where = next->first_temporary; where < next->first_temporary + next->temporary_count; where++)
         TRY(allocate_place(running, where, running->run->temporary_bytes[(size_t)where - nodes->count]));
-    for (int i = 0; i < next->launches.count; i++) TRY(start_launch(running, &next->launches.items[i]));
+    for (int i = 0; i < next->launches.count; i++) TRY(start_launch(running, next, &next->launches.items[i]));
     return KILN_OK;
 }
 

@@ -349,8 +349,26 @@ TEST_IN_CHILD(an_event_is_recorded_only_when_another_stream_must_wait) {
     EXPECT(download(second, &value, block, 0, 4) == KILN_OK && gpu.events == 1);
     EXPECT(download(second, &value, block, 0, 4) == KILN_OK && gpu.events == 1);
     EXPECT(upload(first, block, 0, &value, 4) == KILN_OK && gpu.events == 2);
-    free_buffer(block);
-    EXPECT(allocate_buffer(second, 4, &block) == KILN_OK && gpu.events == 3);
+    EXPECT_OK(synchronize_stream(first));
+    EXPECT(upload(second, block, 0, &value, 4) == KILN_OK && gpu.events == 2);
+}
+
+TEST_IN_CHILD(a_stream_waits_for_freed_memory_only_when_there_is_no_other) {
+    enum { BYTES = 1 << 20, MOST = 8 };
+    stream *first = test_stream(), *second;
+    buffer *blocks[MOST], *taken;
+    EXPECT_OK(add_stream(stream_device(first), &second));
+    for (int i = 0; i < MOST; i++)
+        EXPECT(allocate_buffer(first, BYTES, &blocks[i]) == KILN_OK &&
+               upload(first, blocks[i], 0, &i, 4) == KILN_OK);
+    free_buffer(blocks[0]);
+    EXPECT(allocate_buffer(second, BYTES, &taken) == KILN_OK &&
+           upload(second, taken, 0, "own", 4) == KILN_OK);
+    EXPECT(taken != blocks[0] && gpu.events == 0);
+    for (int i = 1; i < MOST; i++) free_buffer(blocks[i]);
+    EXPECT(allocate_buffer(second, BYTES, &taken) == KILN_OK &&
+           upload(second, taken, 0, "old", 4) == KILN_OK);
+    EXPECT(taken == blocks[0] && gpu.events == 1);
 }
 
 TEST_IN_CHILD(a_copy_goes_between_any_two_devices) {

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/settings.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static kiln_status count_devices(int *count) {
@@ -13,6 +14,22 @@ static kiln_status count_devices(int *count) {
     TRY(start_cuda());
     *count = cuda.device_count;
     return KILN_OK;
+}
+
+/* The newer call tells the MIG instances of one card apart. */
+static void identify(int index, char uuid[UUID_CAPACITY]) {
+    unsigned char bytes[16];
+    int ordinal;
+    if (cuda_is_forked() || cuda.get_device(&ordinal, index) != CUDA_SUCCESS ||
+        (cuda.get_instance_uuid ? cuda.get_instance_uuid : cuda.get_device_uuid)(bytes, ordinal) !=
+            CUDA_SUCCESS)
+        return;
+    int length = snprintf(uuid, UUID_CAPACITY, "GPU");
+    for (int i = 0; i < 16; i++) {
+        bool starts_group = i == 0 || (i >= 4 && i <= 10 && i % 2 == 0);
+        length += snprintf(uuid + length, (size_t)(UUID_CAPACITY - length), "%s%02x", starts_group ? "-" : "",
+                           bytes[i]);
+    }
 }
 
 static kiln_status choose_target(cuda_device *card) {
@@ -129,17 +146,21 @@ static kiln_status open_stream(native_device owner, native_stream *opened) {
     return status;
 }
 
-static kiln_status record_new_event(const cuda_stream *stream, native_event *recorded) {
-    TRY(CUDA_CALL(create_event, recorded, CUDA_EVENT_WITHOUT_TIMING));
+static kiln_status record_new_event(const cuda_stream *stream, unsigned flags, native_event *recorded) {
+    TRY(CUDA_CALL(create_event, recorded, flags));
     kiln_status status = CUDA_CALL(record_event, *recorded, stream->handle);
     if (status != KILN_OK) cuda.destroy_event(*recorded);
     return status;
 }
 
-static kiln_status record_event(native_stream on, native_event *recorded) {
+kiln_status cuda_record_event(native_stream on, unsigned flags, native_event *recorded) {
     const cuda_stream *stream = on;
     TRY(enter_context(stream->owner));
-    return leave_context(record_new_event(stream, recorded));
+    return leave_context(record_new_event(stream, flags, recorded));
+}
+
+static kiln_status record_event(native_stream on, native_event *recorded) {
+    return cuda_record_event(on, CUDA_EVENT_WITHOUT_TIMING, recorded);
 }
 
 static kiln_status wait_for_event(native_stream on, native_event awaited) {
@@ -185,4 +206,10 @@ const back_end cuda_back_end = {
     .synchronize_device = cuda_synchronize_device,
     .allocate_pinned = cuda_allocate_pinned,
     .release_pinned = cuda_release_pinned,
+    .identify = identify,
+    .timing = &cuda_timing,
+    .graphs = &cuda_graphs,
+    .copy_directly = cuda_copy_directly,
+    .reach_peer = cuda_reach_peer,
+    .allocate_unified = cuda_allocate_unified,
 };

@@ -5,8 +5,12 @@
 #include "device/cuda/failure.h"
 #include "device/staging.h"
 
+enum { MOST_PEERS = 64 };
+enum { PEER_UNTRIED, PEER_REACHED, PEER_APART };
+
 typedef struct {
-    cuda_handle context; /* The primary one, which the CUDA runtime uses too. */
+    _Atomic uint8_t peers[MOST_PEERS]; /* By ordinal. */
+    cuda_handle context;               /* The primary one, which the CUDA runtime uses too. */
     char model[128];
     int ordinal, capability;
     device_abilities abilities;
@@ -44,8 +48,14 @@ kiln_status cuda_start(const cuda_stream *stream, cuda_handle function, const ch
                        const launch_extents *extents, const void *arguments, size_t bytes);
 
 extern const staging_calls cuda_staging;
+kiln_status cuda_record_event(native_stream on, unsigned flags, native_event *recorded);
 
 /* These are as in `back_end`. */
+extern const event_timing cuda_timing;
+extern const graph_support cuda_graphs;
+kiln_status cuda_copy_directly(native_stream on, device_address to, device_address from, size_t bytes);
+bool cuda_reach_peer(native_device owner, native_device other);
+kiln_status cuda_allocate_unified(native_device owner, size_t bytes, device_address *address);
 extern const image_support cuda_images;
 kiln_status cuda_measure_kernel(native_device owner, native_kernel loaded, const launch_extents *extents,
                                 kernel_demands *demands);

@@ -24,6 +24,7 @@ enum {
     CUDA_UNSUPPORTED_PTX = 222,
     CUDA_OPERATING_SYSTEM = 304,
     CUDA_NOT_READY = 600,
+    CUDA_PEER_ALREADY_REACHED = 704,
     CUDA_SYSTEM_NOT_READY = 802,
     CUDA_DRIVER_MISMATCH = 803,
     CUDA_COMPAT_NOT_SUPPORTED = 804,
@@ -49,6 +50,7 @@ enum {
 };
 enum { CUDA_JIT_ERROR_LOG = 5, CUDA_JIT_ERROR_LOG_BYTES = 6, CUDA_JIT_INPUT_PTX = 1 };
 enum { CUDA_STREAM_NON_BLOCKING = 1, CUDA_EVENT_WITHOUT_TIMING = 2 };
+enum { CUDA_CAPTURE_RELAXED = 2, CUDA_MANAGED_FOR_ALL_STREAMS = 1 };
 enum { CUDA_HOST_PORTABLE = 1, CUDA_HOST_MAPPED = 2 };
 enum { CUDA_POINTER_MEMORY_TYPE = 2, CUDA_POINTER_IS_MANAGED = 8, CUDA_POINTER_DEVICE = 9 };
 enum { CUDA_MEMORY_OF_DEVICE = 2 };
@@ -67,6 +69,8 @@ enum { CUDA_MEMORY_OF_DEVICE = 2 };
     X(count_devices,        "cuDeviceGetCount",             2000, (int *count)) \
     X(get_device,           "cuDeviceGet",                  2000, (int *device, int index)) \
     X(get_device_name,      "cuDeviceGetName",              2000, (char *name, int capacity, int device)) \
+    X(get_device_uuid,      "cuDeviceGetUuid",              9020, (void *uuid, int device)) \
+    X(get_instance_uuid,    "cuDeviceGetUuid_v2",          11040, (void *uuid, int device)) \
     X(get_device_attribute, "cuDeviceGetAttribute",         2000, (int *value, int attribute, int device)) \
     X(get_device_memory,    "cuDeviceTotalMem_v2",          3020, (size_t *bytes, int device)) \
     X(retain_context,       "cuDevicePrimaryCtxRetain",     7000, (cuda_handle *context, int device)) \
@@ -82,6 +86,10 @@ enum { CUDA_MEMORY_OF_DEVICE = 2 };
     X(copy_to_device,       "cuMemcpyHtoDAsync_v2",         3020, (cuda_address to, const void *from, size_t bytes, cuda_handle stream)) \
     X(copy_to_host,         "cuMemcpyDtoHAsync_v2",         3020, (void *to, cuda_address from, size_t bytes, cuda_handle stream)) \
     X(copy_on_device,       "cuMemcpyDtoDAsync_v2",         3020, (cuda_address to, cuda_address from, size_t bytes, cuda_handle stream)) \
+    X(copy_anywhere,        "cuMemcpyAsync",                4000, (cuda_address to, cuda_address from, size_t bytes, cuda_handle stream)) \
+    X(allocate_managed,     "cuMemAllocManaged",            6000, (cuda_address *address, size_t bytes, unsigned flags)) \
+    X(can_reach_peer,       "cuDeviceCanAccessPeer",        4000, (int *can, int device, int peer)) \
+    X(reach_peer,           "cuCtxEnablePeerAccess",        4000, (cuda_handle peer, unsigned flags)) \
     X(create_stream,        "cuStreamCreate",               2000, (cuda_handle *stream, unsigned flags)) \
     X(query_stream,         "cuStreamQuery",                2000, (cuda_handle stream)) \
     X(synchronize_stream,   "cuStreamSynchronize",          2000, (cuda_handle stream)) \
@@ -90,6 +98,14 @@ enum { CUDA_MEMORY_OF_DEVICE = 2 };
     X(record_event,         "cuEventRecord",                2000, (cuda_handle event, cuda_handle stream)) \
     X(synchronize_event,    "cuEventSynchronize",           2000, (cuda_handle event)) \
     X(destroy_event,        "cuEventDestroy_v2",            4000, (cuda_handle event)) \
+    X(query_event,          "cuEventQuery",                 2000, (cuda_handle event)) \
+    X(time_events,          "cuEventElapsedTime",           2000, (float *milliseconds, cuda_handle start, cuda_handle end)) \
+    X(begin_capture,        "cuStreamBeginCapture_v2",     10010, (cuda_handle stream, int mode)) \
+    X(end_capture,          "cuStreamEndCapture",          10000, (cuda_handle stream, cuda_handle *graph)) \
+    X(instantiate_graph,    "cuGraphInstantiateWithFlags", 11040, (cuda_handle *instance, cuda_handle graph, unsigned long long flags)) \
+    X(launch_graph,         "cuGraphLaunch",               10000, (cuda_handle instance, cuda_handle stream)) \
+    X(destroy_instance,     "cuGraphExecDestroy",          10000, (cuda_handle instance)) \
+    X(destroy_graph,        "cuGraphDestroy",              10000, (cuda_handle graph)) \
     X(create_linker,        "cuLinkCreate_v2",              6050, (unsigned count, int *options, void **values, cuda_handle *linker)) \
     X(add_to_linker,        "cuLinkAddData_v2",             6050, (cuda_handle linker, int kind, void *data, size_t bytes, const char *name, unsigned count, int *options, void **values)) \
     X(complete_link,        "cuLinkComplete",               5050, (cuda_handle linker, void **cubin, size_t *bytes)) \

@@ -17,6 +17,19 @@ typedef struct {
     saved_error fault; /* The first since the last wait. */
 } simulator;
 
+static kiln_status count_simulators(int *count) {
+    enum { MOST_SIMULATORS = 64 };
+    const char *given = setting("KILN_SIM_DEVICES");
+    char *rest = NULL;
+    long wanted = given ? strtol(given, &rest, 10) : 1;
+    if ((rest && *rest) || wanted < 1 || wanted > MOST_SIMULATORS)
+        return fail(KILN_ERROR_VALUE,
+                    cause("KILN_SIM_DEVICES is \"%.64s\", which is not a number of devices", given),
+                    remedy("Set it to a number from 1 to %d, or unset it.", MOST_SIMULATORS));
+    *count = (int)wanted;
+    return KILN_OK;
+}
+
 static kiln_status open_simulator(int index, native_device *opened, device_abilities *abilities) {
     (void)index;
     const char *width = setting("KILN_SIM_WIDTH");
@@ -146,7 +159,7 @@ static kiln_status launch(native_stream on, native_kernel loaded, const launch_e
 const back_end sim_back_end = {
     .name = "sim",
     .dlpack_types = {DLPACK_EXTENSION},
-    .count_devices = count_one_device,
+    .count_devices = count_simulators,
     .open_device = open_simulator,
     .allocate = allocate_memory,
     .release = release_memory,

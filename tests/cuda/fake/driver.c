@@ -14,13 +14,15 @@ enum {
     INVALID_IMAGE = 200,
     INVALID_CONTEXT = 201,
     NOT_FOUND = 500,
-    NOT_READY = 600
+    NOT_READY = 600,
+    HARDWARE_FAULT = 214
 };
 enum { MOST_COPIES = 4096, MOST_PINNED = 64, ERROR_LOG_OPTION = 5 };
 
 typedef unsigned long long address;
 
-static _Thread_local int depth;
+static char contexts[32];
+static _Thread_local int depth, current_device;
 static int context_depth(void) { return depth; }
 
 fake_driver_state fake_driver = {.context_depth = context_depth};
@@ -63,6 +65,9 @@ static int planned_result(const char *symbol) {
     } while (0)
 #define NEEDS_DRIVER BEGIN(initialised, NOT_INITIALIZED)
 #define NEEDS_CONTEXT BEGIN(depth > 0, INVALID_CONTEXT)
+#define NEEDS_HEALTH                                                        \
+    BEGIN(depth > 0 && !(fake_driver.broken_devices >> current_device & 1), \
+          depth > 0 ? HARDWARE_FAULT : INVALID_CONTEXT)
 
 /* NOLINTBEGIN(misc-unused-parameters): the real driver fixes the signatures. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -97,6 +102,18 @@ int cuDeviceGetName(char *name, int capacity, int device) {
     snprintf(name, (size_t)capacity, "Fake GPU");
     return 0;
 }
+int cuDeviceGetUuid(unsigned char *uuid, int device) {
+    for (int i = 0; i < 16; i++) uuid[i] = (unsigned char)(i == 1 ? device : 0xa0 + i);
+    return 0;
+}
+int cuDeviceCanAccessPeer(int *can, int device, int peer) {
+    *can = fake_driver.has_peers;
+    return 0;
+}
+int cuCtxEnablePeerAccess(void *peer, unsigned flags) {
+    NEEDS_CONTEXT;
+    return 0;
+}
 int cuDeviceTotalMem_v2(size_t *bytes, int device) {
     *bytes = 1 << 30;
     return 0;
@@ -113,11 +130,12 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
 }
 int cuDevicePrimaryCtxRetain(void **context, int device) {
     NEEDS_DRIVER;
-    *context = &fake_driver;
+    *context = &contexts[device];
     return 0;
 }
 int cuCtxPushCurrent_v2(void *context) {
-    BEGIN(context == &fake_driver, INVALID_CONTEXT);
+    BEGIN((uintptr_t)context - (uintptr_t)contexts < sizeof contexts, INVALID_CONTEXT);
+    current_device = (int)((char *)context - contexts);
     depth++;
     return 0;
 }
@@ -150,13 +168,14 @@ int cuStreamCreate(void **stream, unsigned flags) {
 }
 int cuStreamQuery(void *stream) { return fake_driver.stream_is_busy ? NOT_READY : 0; }
 int cuStreamSynchronize(void *stream) {
-    NEEDS_CONTEXT;
+    NEEDS_HEALTH;
     fake_driver.stream_waits++;
     return finish_copies(SIZE_MAX);
 }
 int cuStreamWaitEvent(void *stream, size_t *event, unsigned flags) {
     NEEDS_CONTEXT;
     fake_driver.last_waiting_stream = stream;
+    fake_driver.event_waits++;
     return 0;
 }
 int cuEventCreate(size_t **event, unsigned flags) {
@@ -173,6 +192,11 @@ int cuEventRecord(size_t *event, void *stream) {
     return 0;
 }
 int cuEventSynchronize(const size_t *event) { return finish_copies(*event); }
+int cuEventQuery(const size_t *event) { return *event > copies_done ? NOT_READY : 0; }
+int cuEventElapsedTime(float *milliseconds, const size_t *start, const size_t *end) {
+    *milliseconds = (float)*end - (float)*start;
+    return *start > copies_done || *end > copies_done ? NOT_READY : 0;
+}
 int cuEventDestroy_v2(size_t *event) {
     free(event);
     return 0;
@@ -252,6 +276,20 @@ int cuMemcpyDtoDAsync_v2(address to, address from, size_t bytes, void *stream) {
     NEEDS_CONTEXT;
     return copy((void *)to, (void *)from, bytes, NULL);
 }
+int cuMemcpyAsync(address to, address from, size_t bytes, void *stream) {
+    NEEDS_CONTEXT;
+    fake_driver.direct_copies++;
+    return copy((void *)to, (void *)from, bytes, NULL);
+}
+int cuMemAllocManaged(void **device, size_t bytes, unsigned flags) { return cuMemAlloc_v2(device, bytes); }
+
+/* ---- Graphs. Kiln makes none with a driver this old, but it has the functions. ---- */
+
+int cuStreamBeginCapture_v2(void *stream, int mode) { return INVALID_VALUE; }
+int cuStreamEndCapture(void *stream, void **graph) { return INVALID_VALUE; }
+int cuGraphLaunch(void *instance, void *stream) { return INVALID_VALUE; }
+int cuGraphDestroy(void *graph) { return INVALID_VALUE; }
+int cuGraphExecDestroy(void *instance) { return INVALID_VALUE; }
 
 /* ---- Kernels. A cubin is a letter for its format, then the PTX. ---- */
 
@@ -318,7 +356,8 @@ static void run_trial(const uint64_t *arguments, unsigned thread_count) {
 int cuLaunchKernel(void *function, unsigned groups_x, unsigned groups_y, unsigned groups_z, unsigned size_x,
                    unsigned size_y, unsigned size_z, unsigned shared_bytes, void *stream, void **parameters,
                    void **extra) {
-    NEEDS_CONTEXT;
+    NEEDS_HEALTH;
+    fake_driver.launches++;
     if (parameters || extra[0] != (void *)1 || extra[2] != (void *)2 || extra[4]) return INVALID_VALUE;
     unsigned extents[] = {groups_x, groups_y, groups_z, size_x, size_y, size_z, shared_bytes};
     memcpy(fake_driver.launch_extents, extents, sizeof extents);

@@ -20,10 +20,13 @@ typedef struct {
     int cubin_format; /* A cubin of another format is refused. */
     bool stream_is_busy;
     int device_of_memory;
+    bool has_peers;
+    unsigned broken_devices; /* A bit for each, whose launches and waits fail. */
 
     /* Read by a test. */
     _Atomic int initialisations, links, ptx_loads, cubin_loads, pinned_allocations, stream_waits;
     void *_Atomic last_recorded_stream, *_Atomic last_waiting_stream;
+    _Atomic int event_waits, direct_copies, launches;
     char loaded_ptx[4096];
     unsigned launch_extents[7];
     uint64_t launch_arguments[8];
