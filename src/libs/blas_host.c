@@ -1,12 +1,11 @@
 /* OpenBLAS, or else whatever the system has as its BLAS. */
 #include "libs/blas_kinds.h"
 
-#include "base/settings.h"
+#include "device/cpu/processors.h"
 #include "kiln/arrays.h"
 #include "libs/cblas.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 
 enum { CBLAS_CONSTANTS(AS_CONSTANT) };
 enum { THREADED_BY_OPENMP = 2 };
@@ -21,11 +20,16 @@ static void use_one_thread(void) { cblas.openblas_set_num_threads(1); }
 
 static void set_up_threads(void) {
     static bool is_done;
-    if (is_done || !cblas.openblas_set_num_threads || !cblas.openblas_get_parallel) return;
+    if (is_done || !cblas.openblas_set_num_threads || !cblas.openblas_get_num_threads ||
+        !cblas.openblas_get_parallel)
+        return;
     is_done = true;
-    const char *limit = setting("KILN_THREADS");
-    long count = limit ? strtol(limit, NULL, 10) : 0;
-    if (count > 0) cblas.openblas_set_num_threads((int)smaller(count, INT32_MAX));
+    /* OpenBLAS heeds the affinity mask by itself, but not a cgroup's quota. */
+    int chosen = 0, quota = cgroup_processor_limit();
+    if (read_thread_setting(&chosen) == KILN_OK && chosen > 0)
+        cblas.openblas_set_num_threads(chosen);
+    else if (quota > 0 && cblas.openblas_get_num_threads() > quota)
+        cblas.openblas_set_num_threads(quota);
     /* OpenBLAS restarts its own threads in a child, but OpenMP would wait for ever for the parent's. */
     if (cblas.openblas_get_parallel() == THREADED_BY_OPENMP) pthread_atfork(NULL, NULL, use_one_thread);
 }

@@ -21,6 +21,7 @@
     X(void, cblas_cgemv, REQUIRED, CBLAS_GEMV(const void *, void)) \
     X(void, cblas_zgemv, REQUIRED, CBLAS_GEMV(const void *, void)) \
     X(void, openblas_set_num_threads, OPTIONAL, (int count)) \
+    X(int,  openblas_get_num_threads, OPTIONAL, (void)) \
     X(int,  openblas_get_parallel,    OPTIONAL, (void))
 
 #define CBLAS_CONSTANTS(X) X(CblasColMajor, 102) X(CblasNoTrans, 111) X(CblasTrans, 112)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from cases import FLOATING
 from conftest import ROOT
-from optional_libraries import run_without_libraries
+from optional_libraries import require_library, run_without_libraries
 
 
 def small_integers(shape, dtype="float32", seed=0):
@@ -193,6 +193,25 @@ def test_the_kernel_of_a_large_product_can_be_shown(host):
     assert "routine matmul" in host.output("eval", "ones((200, 200)) @ ones((200, 200))", "--emit", "plan")
 
 
+THREADS = """
+import ctypes, kiln_array as xp
+xp.ones((99, 99)) @ xp.ones((99, 99))
+print(ctypes.CDLL("libopenblas.so.0").openblas_get_num_threads())
+"""
+
+
+def run_on_cpu(program, threads):
+    settings = {"KILN_DEVICE": "cpu", "KILN_THREADS": str(threads), "PYTHONPATH": str(ROOT / "python")}
+    return subprocess.check_output(
+        [sys.executable, "-c", program], env={**os.environ, **settings}, timeout=120
+    )
+
+
+def test_openblas_uses_as_many_threads_as_kiln(xp):
+    require_library(xp, cpu="OpenBLAS")
+    assert int(run_on_cpu(THREADS, 3)) == 3
+
+
 FORKING = """
 import os, threading, kiln_array as xp
 x, is_done = xp.ones((300, 300)), False
@@ -212,8 +231,7 @@ thread.join()
 
 
 def test_a_process_can_fork_while_another_thread_multiplies():
-    settings = {"KILN_DEVICE": "cpu", "KILN_THREADS": "2", "PYTHONPATH": str(ROOT / "python")}
-    subprocess.run([sys.executable, "-c", FORKING], env={**os.environ, **settings}, timeout=120, check=True)
+    run_on_cpu(FORKING, 2)
 
 
 def test_all_of_this_holds_without_libraries(xp):
