@@ -55,3 +55,15 @@ TEST_ON_EVERY_DEVICE(a_decimal_comma_changes_no_result_and_is_left_in_force) {
     EXPECT(has_points && has_decimal_comma());
     EXPECT(is_explained_alike_in_c("ptx") && is_explained_alike_in_c("ir"));
 }
+
+TEST(a_decimal_comma_reaches_no_matrix_market_file) {
+    if (!use_decimal_comma())
+        SKIP("no locale with a decimal comma is installed, and localedef cannot make one");
+    KILN_SCOPE;
+    const char *path = BUILD_FOLDER "/tests/locale.mtx";
+    EXPECT_OK(kiln_sparse_save(value_of("sparse.from_dense([[1234.5, 0, -0.25]])"), path));
+    kiln_array *with_comma = kiln_sparse_load(path);
+    (void)setlocale(LC_ALL, "C");
+    EXPECT_REALS(kiln_sparse_values(with_comma), 1234.5, -0.25);
+    EXPECT_REALS(kiln_sparse_values(kiln_sparse_load(path)), 1234.5, -0.25);
+}

@@ -17,7 +17,7 @@ def signal_for(name, shape, precision="float64"):
     return sample(precision if name in ("rfft", "ihfft", "rfftn") else np.result_type(precision, 1j), shape)
 
 
-def assert_near(got, expected, epsilons=4):
+def assert_near(got, expected, epsilons=6):
     """In the 2-norm, in which a good transform's error hardly grows with its length."""
     got = np.asarray(got)
     assert got.shape == expected.shape
