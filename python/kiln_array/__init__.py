@@ -34,6 +34,7 @@ from ._kernels import Kernels as Kernels
 from ._rules import checkpoint as checkpoint
 from ._rules import custom_rule as custom_rule
 from ._rules import iterate as iterate
+from ._rules import stop_gradient as stop_gradient
 from ._running import eval as eval
 
 __version__ = "0.1.0"

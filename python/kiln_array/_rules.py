@@ -118,8 +118,13 @@ def _name_of(function: object) -> str:
     return getattr(function, "__name__", "a function")
 
 
+def stop_gradient(x: Any, /) -> Any:
+    """A copy of the array, or of each in a nest, that every derivative takes for a constant."""
+    return _Frame(x).around([adopted(b"stop_gradient", array) for array in _arrays_in(x)])
+
+
 def _run_as_constant(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    value = function(*_Frame(arguments).around([adopted(b"stop_gradient", x) for x in _arrays_in(arguments)]))
+    value = function(*stop_gradient(arguments))
     if _is_differentiated(value):
         raise ValueError(
             f"{_name_of(function)} depends on an array that is being differentiated, but is not an argument\n"

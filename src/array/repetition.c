@@ -6,6 +6,7 @@
 #include "array/joining.h"
 #include "array/reductions.h"
 #include "array/transfers.h"
+#include "graph/operation.h"
 #include "routines/scan.h"
 #include "routines/search.h"
 
@@ -116,15 +117,44 @@ kiln_array *kiln_kron(kiln_array *a, kiln_array *b) {
 
 static int64_t modulo(int64_t value, int64_t period) { return (value % period + period) % period; }
 
+typedef struct {
+    int64_t shift; /* From 0 to the extent. */
+    int axis;
+} rolling;
+
+static kiln_status run_roll(application *applied) {
+    const rolling *by = applied->settings;
+    node *x = applied->inputs[0];
+    int64_t extent = extent_of(x, by->axis);
+    node *place = subtract(node_iota(extent, by->axis, rank_of(x)), integer(by->shift));
+    node *has_wrapped = node_binary(IR_LESS, place, constant_like(place, 0));
+    applied->outputs[0] =
+        gather_along(x, by->axis, node_select(has_wrapped, add(place, integer(extent)), place));
+    return KILN_OK;
+}
+
+static node *rolled(node *x, rolling by);
+
+/* Rolling back fuses, where the adjoint of a gather would scatter. */
+static kiln_status reverse_roll(const application *applied, node *const *cotangent, const bool *is_wanted,
+                                node **result) {
+    (void)is_wanted;
+    const rolling *by = applied->settings;
+    *result = rolled(*cotangent, (rolling){extent_of(*cotangent, by->axis) - by->shift, by->axis});
+    return *result ? KILN_OK : last_status();
+}
+
+static node *rolled(node *x, rolling by) {
+    static const operation roll = {"roll", .run = run_roll, forward_of_multilinear, reverse_roll};
+    return result_of_operation(&(application){&roll, &by, sizeof by, 1, 1, .inputs = {x}});
+}
+
 kiln_array *kiln_roll(kiln_array *x, int64_t shift, int axis) {
     PUBLIC_CALL;
     node *value = read_array(x);
     if (!value || resolve_axis(axis, rank_of(value), &axis)) return publish(NULL);
     int64_t extent = extent_of(value, axis);
-    if (extent <= 1) return publish(value);
-    node *place = subtract(node_iota(extent, axis, rank_of(value)), integer(modulo(shift, extent)));
-    node *has_wrapped = node_binary(IR_LESS, place, constant_like(place, 0));
-    return publish(gather_along(value, axis, node_select(has_wrapped, add(place, integer(extent)), place)));
+    return publish(extent <= 1 ? value : rolled(value, (rolling){modulo(shift, extent), axis}));
 }
 
 /* For each place on a padded axis, the place that it copies. */

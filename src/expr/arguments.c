@@ -72,15 +72,19 @@ int64_t integer_at(function_call *call, int position) {
     return to_integer(call, position, call->args[position]);
 }
 
-double real_at(function_call *call, int position) {
-    kiln_arg value = call->args[position];
+double to_real(function_call *call, int position, kiln_arg value) {
     if (is_integer(value)) return (double)integer_of(value);
     if (value.kind == KILN_ARG_REAL) return value.as.real;
     if (value.kind != KILN_ARG_ARRAY) refuse_kind(call, position, "a real number", value);
+    if (kiln_is_differentiated(value.as.array))
+        refuse(call, position, KILN_ERROR_UNSUPPORTED,
+               "is read as a plain number, which has no derivative, but is being differentiated");
     double real = 0;
     require(call, kiln_get_f64(value.as.array, &real));
     return real;
 }
+
+double real_at(function_call *call, int position) { return to_real(call, position, call->args[position]); }
 
 bool flag_at(function_call *call, int position) {
     if (!is_integer(call->args[position])) refuse_kind(call, position, "True or False", call->args[position]);

@@ -108,6 +108,8 @@ kiln_array *array_at(function_call *call, int position);
 kiln_array **arrays_at(function_call *call, int position, size_t *count);
 int64_t integer_at(function_call *call, int position);
 double real_at(function_call *call, int position);
+/* The same for a part of that argument. */
+double to_real(function_call *call, int position, kiln_arg value);
 bool flag_at(function_call *call, int position);
 const char *text_at(function_call *call, int position);
 kiln_dtype dtype_at(function_call *call, int position); /* None is KILN_DEFAULT_DTYPE. */

@@ -68,3 +68,49 @@ TEST(a_write_that_runs_out_of_host_memory_changes_nothing_and_leaks_nothing) {
         EXPECT(successes > 1 && kiln_get_stats().bytes_in_use == 0);
     }
 }
+
+static kiln_status square_the_tail(int64_t index, kiln_array **state, void *context) {
+    (void)index, (void)context;
+    return kiln_exec("$1[1:] *= $1[[1, 1, 1]]", state[0]);
+}
+
+static kiln_status two_steps(kiln_array *const *inputs, kiln_array **outputs, void *context) {
+    return kiln_iterate(square_the_tail, context, 0, 2, 1, inputs, outputs);
+}
+
+static kiln_array *loss(kiln_array *const *inputs, void *context) {
+    kiln_array *last;
+    return kiln_checkpoint(two_steps, context, 0, 1, inputs, 1, &last) ? kiln_error_array()
+                                                                       : kiln_sum(last, KILN_ALL_AXES);
+}
+
+static kiln_array *gradient_of_loss(kiln_array *const *inputs, void *context) {
+    kiln_array *gradient;
+    kiln_value_and_grad(loss, context, 1, inputs, &gradient);
+    return gradient;
+}
+
+/* The loss is a + b^4 + (c + d) b^3, and this is its Hessian at (0, 1, 2, 3) times that point. */
+static void expect_right_or_refused(long successes) {
+    KILN_SCOPE;
+    kiln_array *x = stored_pattern(KILN_SHAPE(4), KILN_F32), *product;
+    allowed = successes;
+    kiln_jvp(gradient_of_loss, NULL, 1, &x, &x, &product);
+    allowed = -1;
+    kiln_status status = kiln_check(product);
+    EXPECT_THAT(status == KILN_ERROR_MEMORY ||
+                    (status == KILN_OK && has_values(product, 4, (double[]){0, 57, 3, 3})),
+                "after %ld allocations", successes);
+    EXPECT_VALUES(x, 0, 1, 2, 3);
+}
+
+TEST(a_derivative_that_runs_out_of_host_memory_says_so_and_leaks_nothing) {
+    EXPECT_OK(kiln_set_device("cpu"));
+    expect_right_or_refused(-1);
+    long successes = 0;
+    do {
+        has_refused = false;
+        expect_right_or_refused(successes++);
+    } while (has_refused);
+    EXPECT(successes > 1 && kiln_get_stats().bytes_in_use == 0);
+}

@@ -51,6 +51,25 @@ TEST_ON_EVERY_DEVICE(a_function_may_write_to_its_input_and_the_callers_array_sta
     EXPECT_VALUES(x, 1, 2, 3);
 }
 
+static kiln_array *after_swapping(kiln_array *const *inputs, void *context) {
+    (void)context;
+    kiln_array *a = inputs[0], *b = kiln_square(a), *first = kiln_expr("a[:1]", a),
+               *last = kiln_expr("a[1:]", a);
+    if (kiln_assign_n(2, (kiln_array *[]){a, b}, (kiln_array *[]){b, a}) ||
+        kiln_assign_n(2, (kiln_array *[]){first, last}, (kiln_array *[]){last, first}))
+        return kiln_error_array();
+    return kiln_mul(a, b);
+}
+
+TEST_ON_EVERY_DEVICE(simultaneous_writes_swap_their_derivatives_too) {
+    KILN_SCOPE;
+    kiln_array *x = VECTOR(2, 3), *direction = VECTOR(1, 10), *result;
+    EXPECT_VALUES(kiln_vjp(after_swapping, NULL, 1, &x, direction, &result), 18, 12);
+    EXPECT_VALUES(result, 9 + 120, 12 + 40);
+    kiln_jvp(after_swapping, NULL, 1, &x, &direction, &result);
+    EXPECT_VALUES(result, 9 + 120, 12 + 40);
+}
+
 static kiln_array *slope_of_cube(kiln_array *const *inputs, void *context) {
     (void)context;
     return kiln_sum(gradient_of("sum($1 * $1 * $1)", inputs[0]), KILN_ALL_AXES);

@@ -51,6 +51,14 @@ def test_a_derivative_has_the_type_of_its_array(xp, dtype):
     assert (tangent.dtype, tangent.tolist()) == (xp.float64, [3, 5, 7])
 
 
+def test_a_gradient_stops_at_each_array_of_a_nest(xp):
+    def loss(x):
+        constant = xp.stop_gradient({"pair": (x, x + 1)})["pair"]
+        return x * constant[0] * constant[1]
+
+    assert xp.grad(loss)(2.0) == 6
+
+
 def test_a_derivative_crosses_devices(xp):
     other = "sim" if xp.current_device() != "sim" else "cpu"
     check_derivatives(lambda x: xp.sin(xp.to_device(x * x, other)).to_device(x.device), [X])
@@ -87,6 +95,11 @@ def test_a_second_derivative_holds_where_the_first_is_zero(xp):
             lambda xp: xp.grad(lambda x: xp.sum(xp.from_dlpack(x)))(X),
             (ValueError, BufferError),
             "no derivative",
+        ),
+        (
+            lambda xp: xp.grad(lambda x: xp.var(X, correction=x))(1.0),
+            ValueError,
+            "'correction' is read as a plain",
         ),
         (lambda xp: xp.jvp(xp.sum, (X,), (X, X)), ValueError, "the tangents should be a sequence of 1"),
         (lambda xp: xp.jvp(xp.sum, (X,), (X[0],)), ValueError, "the tangent of input 0 has shape"),
@@ -275,9 +288,9 @@ def test_iterate_keeps_few_states_and_forward_mode_keeps_no_history(xp):
     assert_allclose(xp.grad(loss)(0.1), xp.jvp(plain, (0.1,), (1.0,))[1], 1e-10)
 
 
-def test_the_adjoint_of_slices_is_one_kernel(xp):
+def test_the_adjoint_of_slices_and_rolls_is_one_kernel(xp):
     def loss(u):
-        return xp.sum(xp.sin(u[2:, ::2] + u[:-2, ::-2]) * u.T[::2, 1:-1].T) + xp.trace(u)
+        return xp.sum(xp.sin(u[2:, ::2] + u[:-2, ::-2]) * u.T[::2, 1:-1].T) + xp.trace(u * xp.roll(u, 1, 0))
 
     u = xp.asarray(RANDOM.random((40, 40)))
     before = xp.stats()["launches"]

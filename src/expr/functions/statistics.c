@@ -33,10 +33,7 @@ static kiln_arg end_of_range(function_call *call, int position, int which) {
     if (range.kind != KILN_ARG_TUPLE || range.count != 2)
         require(call, fail(KILN_ERROR_VALUE, "histogram: 'range' is not a pair", "Write it as (low, high)."));
     kiln_arg end = range.as.items[which];
-    double value = 0;
-    if (end.kind != KILN_ARG_ARRAY) return end;
-    require(call, kiln_get_f64(end.as.array, &value));
-    return kiln_real_arg(value);
+    return end.kind == KILN_ARG_ARRAY ? kiln_real_arg(to_real(call, position, end)) : end;
 }
 
 static kiln_arg histogram(function_call *call) {
