@@ -8,7 +8,7 @@
 /* What a rebuild does, unasked, to the loops of a user's kernel. */
 typedef enum { IR_KEEP_LOOPS, IR_UNROLL_SHORT_LOOPS, IR_OVERLAP_TURNS } ir_loop_tuning;
 
-typedef struct {
+typedef struct ir_optimiser {
     arena *memory, *scratch; /* For the result, and for all that is dropped afterwards. */
     const ir_environment *environment;
     const int *group_size;                     /* The kernel's. */
@@ -17,6 +17,8 @@ typedef struct {
     ARENA_LIST(ir_function *) optimised;       /* ...and what has become of each so far. */
     int depth;                                 /* Of the regions and calls being rebuilt. */
     ir_loop_tuning tuning;
+    /* If set, it alone decides which calls stay: it gives what to call, or NULL to inline. */
+    const ir_function *(*keep_call)(struct ir_optimiser *o, const ir_function *callee);
 } ir_optimiser;
 
 /* The library's function for a math op, or NULL if the op stays. */

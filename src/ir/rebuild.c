@@ -323,10 +323,15 @@ static bool stays_a_call(ir_optimiser *o, const ir_function *callee) {
     return true;
 }
 
+static const ir_function *keep_call(ir_optimiser *o, const ir_function *callee) {
+    if (o->keep_call) return o->keep_call(o, callee);
+    return stays_a_call(o, callee) ? ir_optimise_once(o, callee) : NULL;
+}
+
 static region_exit copy_call(ir_rebuilder *r, const ir_instruction *source, const ir_function *callee) {
     ir_value **arguments = copy_operands(r, source);
-    if (stays_a_call(r->optimiser, callee))
-        return (region_exit){.values = ir_call(&r->b, ir_optimise_once(r->optimiser, callee), arguments)};
+    const ir_function *kept = keep_call(r->optimiser, callee);
+    if (kept) return (region_exit){.values = ir_call(&r->b, kept, arguments)};
     join on_return = {.kind = JOIN_AFTER_LOOP};
     ir_frame frame = new_frame(r, callee, &on_return), *caller = r->frame;
     ir_instruction *start = r->b.region->last;

@@ -1,0 +1,30 @@
+/* What threads have in common: values, paths, and the elements that they reach. For a kernel without jumps. */
+#ifndef KILN_IR_DERIVE_SHARING_H
+#define KILN_IR_DERIVE_SHARING_H
+
+#include "ir/derive/deriver.h"
+
+/* The widest set of threads in which a value is the same, in the same turn of the loops around it. */
+typedef enum { IR_SAME_ALWAYS, IR_SAME_IN_GROUP, IR_SAME_IN_SUBGROUP, IR_VARIES } ir_variation;
+
+typedef struct {
+    const ir_deriver *d;
+    uint8_t *variations; /* By id. */
+} ir_sharing;
+
+ir_sharing ir_find_sharing(const ir_deriver *d);
+ir_variation ir_variation_of(const ir_sharing *s, const ir_value *value);
+/* The condition of an IF, or of a loop's test. */
+ir_value *ir_condition_of(const ir_deriver *d, const ir_instruction *construct);
+
+/* Whether the adjoints of an active load should be summed in each subgroup, as its lanes read one element. */
+bool ir_is_broadcast(const ir_sharing *s, const ir_instruction *at);
+/* Whether every lane of a subgroup reaches the instruction, or none. */
+bool ir_is_reached_together(const ir_sharing *s, const ir_instruction *at);
+
+/* Whether no element of the buffer is reached by two threads through instructions with this op. */
+bool ir_is_unshared(const ir_sharing *s, const ir_buffer *buffer, ir_op op);
+/* Whether no load from the buffer can see what the kernel writes to it. */
+bool ir_is_steady(const ir_sharing *s, const ir_buffer *buffer);
+
+#endif
