@@ -18,6 +18,7 @@
 #include "kiln/indexing.h"
 #include "kiln/info.h"
 #include "kiln/interop.h"
+#include "kiln/kernel_derivatives.h"
 #include "kiln/kernels.h"
 #include "kiln/manipulation.h"
 #include "kiln/memory.h"

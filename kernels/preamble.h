@@ -64,11 +64,12 @@ static double kiln_power_of_two_(int exponent) {
     return kiln_f64_from_bits((uint64_t)(exponent + 1023) << 52);
 }
 
+/* Both products are exact, and unlike new bits they have a derivative. */
 static double frexp(double x, int *exponent) {
     bool is_subnormal = fabs(x) < DBL_MIN, is_plain = x != 0 && isfinite(x);
     uint64_t bits = kiln_f64_bits(is_subnormal ? x * 0x1p54 : x);
-    *exponent = is_plain ? (int)(bits >> 52 & 0x7ff) - (is_subnormal ? 1022 + 54 : 1022) : 0;
-    return is_plain ? kiln_f64_from_bits((bits & ~(0x7ffUL << 52)) | 1022UL << 52) : x;
+    int own = *exponent = is_plain ? (int)(bits >> 52 & 0x7ff) - (is_subnormal ? 1022 + 54 : 1022) : 0;
+    return x * kiln_power_of_two_(-own / 2) * kiln_power_of_two_(own / 2 - own);
 }
 static float frexpf(float x, int *exponent) { return (float)frexp(x, exponent); }
 

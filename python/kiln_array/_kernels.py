@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import operator
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from ctypes import POINTER, c_char_p, c_int, c_int32, c_int64, c_size_t, c_void_p
 
 from . import _array, _values
@@ -13,6 +13,7 @@ from ._errors import check
 from ._library import MAX_RANK, Arg, declare, make_shape
 
 Extents = int | Sequence[int]
+Shadows = Sequence[_array.Array | None]
 
 
 class _Definition(ctypes.Structure):
@@ -45,9 +46,15 @@ class _Axes(ctypes.Structure):
     _fields_ = (("count", c_int32), ("keep", c_int32), ("axes", c_int32 * MAX_RANK))
 
 
+class _Shadows(ctypes.Structure):
+    _fields_ = (("count", c_size_t), ("arrays", POINTER(c_void_p)))
+
+
 _from_text = declare("kiln_module_from_text", c_int, c_char_p, POINTER(_Options), POINTER(c_void_p))
 _from_file = declare("kiln_module_from_file", c_int, c_char_p, POINTER(_Options), POINTER(c_void_p))
 _launch = declare("kiln_launch_n", c_int, c_void_p, c_char_p, _Grid, c_size_t, c_char_p)
+_forward = declare("kiln_launch_forward_n", c_int, c_void_p, c_char_p, _Grid, _Shadows, c_size_t, c_char_p)
+_reverse = declare("kiln_launch_reverse_n", c_int, c_void_p, c_char_p, _Grid, _Shadows, c_size_t, c_char_p)
 _map = declare("kiln_map_n", c_void_p, c_void_p, c_char_p, c_size_t, c_char_p)
 _reduce = declare("kiln_reduce", c_void_p, c_void_p, c_char_p, c_void_p, Arg, _Axes)
 _scan = declare("kiln_scan", c_void_p, c_void_p, c_char_p, c_void_p, c_int)
@@ -80,6 +87,26 @@ def _handle_of(x: _array.Array) -> int:
     return x._handle
 
 
+def _describe_grid(grid: Extents, group: Extents, shared_bytes: int, checked: bool) -> _Grid:
+    return _Grid(*_grid_fields(grid), *_grid_fields(group), _saturated(shared_bytes), not checked)
+
+
+def _describe_shadows(shadows: Shadows | Sequence[Shadows], count: int) -> _Shadows:
+    if not isinstance(shadows, Sequence):
+        raise TypeError(
+            f"shadows is of type {type(shadows).__name__}\nPass a tuple, with an array or None for each argument."
+        )
+    given: list[_array.Array | None] = []
+    for item in shadows:
+        if isinstance(item, Sequence) and len(item) != count:
+            raise ValueError(
+                f"a direction has {len(item)} shadows for {count} arguments\nGive each an array or None."
+            )
+        given.extend(item if isinstance(item, Sequence) else (item,))
+    handles = [None if shadow is None else _handle_of(shadow) for shadow in given]
+    return _Shadows(len(handles), (c_void_p * len(handles))(*handles))
+
+
 class KernelFunction:
     """A function of a `Kernels`. Call a kernel; map, reduce or scan with a function of numbers."""
 
@@ -99,10 +126,43 @@ class KernelFunction:
         checked: bool = True,
     ) -> None:
         """Starts the kernel on a grid in shape order. A struct is the tuple of its numbers."""
-        described = _Grid(*_grid_fields(grid), *_grid_fields(group), _saturated(shared_bytes), not checked)
+        self._start(_launch, arguments, _describe_grid(grid, group, shared_bytes, checked))
+
+    def forward(
+        self,
+        grid: Extents,
+        /,
+        *arguments: object,
+        shadows: Shadows | Sequence[Shadows],
+        group: Extents = (),
+        shared_bytes: int = 0,
+        checked: bool = True,
+    ) -> None:
+        """Starts the kernel, and carries each array's tangent along in its shadow.
+
+        `shadows` has an array or None for each argument, or is a list of such tuples, one for each direction.
+        """
+        described = _describe_grid(grid, group, shared_bytes, checked)
+        self._start(_forward, arguments, described, _describe_shadows(shadows, len(arguments)))
+
+    def reverse(
+        self,
+        grid: Extents,
+        /,
+        *arguments: object,
+        shadows: Shadows | Sequence[Shadows],
+        group: Extents = (),
+        shared_bytes: int = 0,
+        checked: bool = True,
+    ) -> None:
+        """Takes the shadows from the cotangents after a launch on these arguments to those before it."""
+        described = _describe_grid(grid, group, shared_bytes, checked)
+        self._start(_reverse, arguments, described, _describe_shadows(shadows, len(arguments)))
+
+    def _start(self, launch: Callable[..., int], arguments: tuple[object, ...], *how: object) -> None:
         encoder = _values.Encoder(self._name, arguments)
         encoded = encoder.encode_all([self._launch_argument(argument) for argument in arguments])
-        check(_launch(self._module, self._name, described, len(arguments), encoded))
+        check(launch(self._module, self._name, *how, len(arguments), encoded))
 
     def _launch_argument(self, argument: object) -> object:
         if isinstance(argument, (_array.Array, int, float, complex, tuple)):

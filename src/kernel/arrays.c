@@ -5,10 +5,8 @@
 #include "schedule/evaluate.h"
 #include "schedule/write.h"
 
-static bool is_array(const binding *bound, int place) { return bound->arguments[place].view != NULL; }
-
 static bool is_written(const binding *bound, int place) {
-    return is_array(bound, place) && !bound->signature->parameters[place].is_const;
+    return is_writable(&bound->signature->parameters[place]);
 }
 
 static int64_t element_size(const bound_argument *array) {
@@ -33,7 +31,7 @@ static layout bytes_of(const array_view *array) {
     return bytes;
 }
 
-static bool may_overlap(const array_view *a, const array_view *b) {
+bool views_may_overlap(const array_view *a, const array_view *b) {
     if (!shape_size(&a->view.shape) || !shape_size(&b->view.shape)) return false;
     if (a->of == b->of && dtype_of_view(a) == dtype_of_view(b))
         return layouts_may_overlap(&a->view, &b->view);
@@ -46,12 +44,12 @@ static bool may_overlap(const array_view *a, const array_view *b) {
 static int find_overlapping_writer(const binding *bound, int place) {
     for (int i = 0; i < bound->signature->parameter_count; i++)
         if (i != place && is_written(bound, i) &&
-            may_overlap(bound->arguments[i].view, bound->arguments[place].view))
+            views_may_overlap(bound->arguments[i].view, bound->arguments[place].view))
             return i;
     return -1;
 }
 
-static kiln_status refuse_overlaps(const binding *bound) {
+kiln_status refuse_overlaps(const binding *bound) {
     const front_signature *signature = bound->signature;
     for (int i = 0; i < signature->parameter_count; i++) {
         int other = is_written(bound, i) ? find_overlapping_writer(bound, i) : -1;
@@ -129,8 +127,8 @@ int list_buffer_uses(const binding *bound, buffer_use uses[FRONT_MAX_PARAMETERS]
     int use_count = 0;
     for (int i = 0; i < bound->signature->parameter_count; i++)
         if (bound->arguments[i].view)
-            uses[use_count++] = (buffer_use){bound->arguments[i].stored->as.stored.in->memory,
-                                             !bound->signature->parameters[i].is_const};
+            uses[use_count++] =
+                (buffer_use){bound->arguments[i].stored->as.stored.in->memory, is_written(bound, i)};
     return use_count;
 }
 

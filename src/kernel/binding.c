@@ -150,11 +150,16 @@ static kiln_status bind_array(binding *bound, int place, const front_parameter *
                                 "is given an array on %s, but the arrays before it are on %s",
                                 device_name(value->owner), device_name(bound->owner));
     bound->owner = value->owner;
-    if (!parameter->is_const && (array->view->is_read_only || is_broadcast(&array->view->view)))
+    if (is_writable(parameter) && (array->view->is_read_only || is_broadcast(&array->view->view)))
         return refuse_parameter(bound, place, KILN_ERROR_VALUE,
                                 "Declare the parameter const, or pass a kiln_copy.",
                                 "is writable, but the array is a broadcast or another read-only view");
     return bind_shape(bound, place, parameter);
+}
+
+static bool is_number_in_array(const front_parameter *parameter, kiln_arg given) {
+    if (given.kind != KILN_ARG_ARRAY || parameter->type.kind == FRONT_STRUCT) return false;
+    return ir_is_float(parameter->type.scalars[0].type);
 }
 
 /* ---- Extents ---- */
@@ -199,7 +204,10 @@ kiln_status bind_arguments(const front_signature *signature, size_t count, const
         next->is_copy = false;
         next->given = parameter->is_extent ? (kiln_arg){.kind = KILN_ARG_NONE} : *args++;
         if (parameter->is_extent) continue;
-        TRY(parameter->rank ? bind_array(bound, i, parameter) : bind_value(bound, i, next->given));
+        bound->numbers[i] = 0;
+        TRY(parameter->rank || is_number_in_array(parameter, next->given)
+                ? bind_array(bound, i, parameter)
+                : bind_value(bound, i, next->given));
         TRY(infer_extents(bound, i, parameter));
     }
     for (int i = 0; i < signature->parameter_count; i++)

@@ -21,6 +21,12 @@ typedef struct {
     bound_argument arguments[FRONT_MAX_PARAMETERS];
 } binding;
 
+/* A floating parameter may be given a 0-d array, which the kernel then reads. */
+static inline bool is_array(const binding *bound, int place) { return bound->arguments[place].view != NULL; }
+static inline bool is_writable(const front_parameter *parameter) {
+    return parameter->rank && !parameter->is_const;
+}
+
 /* KILN_DEFAULT_DTYPE unless it is a number. */
 kiln_dtype dtype_of_front_type(const front_type *type);
 
@@ -31,6 +37,10 @@ kiln_status bind_arguments(const front_signature *signature, size_t count, const
 /* One number of a parameter that is not an array. */
 uint64_t bound_scalar(const binding *bound, int parameter, int scalar_index);
 
+/* False only if no element is in both. */
+bool views_may_overlap(const array_view *a, const array_view *b);
+/* Of writable arrays with each other. */
+kiln_status refuse_overlaps(const binding *bound);
 /* Gives each array its memory: the old value for a const one, and memory that nothing else reads for any
  * other. Those in `dense_arrays` are copied if they have gaps. */
 kiln_status store_arrays(binding *bound, uint64_t dense_arrays);

@@ -6,7 +6,7 @@
 #include "base/heap.h"
 #include "device/images.h"
 #include "kernel/binding.h"
-#include "kernel/form.h"
+#include "kernel/launch_rules.h"
 #include "kiln/existing.h"
 
 #include <inttypes.h>
@@ -149,6 +149,30 @@ static kiln_status choose_extents(const module_function *launched, const kiln_gr
     return KILN_OK;
 }
 
+bool is_existing_code(const kiln_module *module) {
+    return module && module->state && module->state->loaded_images;
+}
+
+kiln_status refuse_to_differentiate_existing(const char *name) {
+    return refuse(
+        KILN_ERROR_UNSUPPORTED,
+        cause("'%s' cannot be differentiated: it is a cubin, PTX or CUDA C that another compiler made",
+              name ? name : "NULL"),
+        "Write it in kernel C, give it a custom rule, or pass its arrays through kiln_stop_gradient.");
+}
+
+static kiln_status check_binding(const binding *bound) {
+    const front_signature *signature = bound->signature;
+    if (is_launch_differentiated(bound)) return refuse_to_differentiate_existing(signature->name);
+    for (int i = 0; i < signature->parameter_count; i++)
+        if (is_array(bound, i) && !signature->parameters[i].rank)
+            return refuse(KILN_ERROR_TYPE,
+                          cause("the parameter '%s' of '%s' needs a number, not an array",
+                                signature->parameters[i].name, signature->name),
+                          "Another compiler's kernel takes it by value: read it with kiln_item.");
+    return KILN_OK;
+}
+
 kiln_status launch_existing(kiln_module *module, const char *name, const kiln_grid *grid, size_t count,
                             const kiln_arg *args) {
     module_function *launched;
@@ -162,6 +186,7 @@ kiln_status launch_existing(kiln_module *module, const char *name, const kiln_gr
     TRY(choose_extents(launched, grid, &call.extents));
     TRY(lay_out(&launched->signature, places, &call.block_bytes));
     TRY(bind_arguments(&launched->signature, count, args, &bound));
+    TRY(check_binding(&bound));
     TRY(find_loaded(launched->owner, bound.owner, &image));
     if (!call.extents.groups[0] || !call.extents.groups[1] || !call.extents.groups[2]) return KILN_OK;
 

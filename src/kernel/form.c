@@ -43,7 +43,22 @@ static ir_buffer *add_array(kernel_builder *k, int place, const front_parameter 
     return array->buffer;
 }
 
+static void add_number_in_array(kernel_builder *k, int place, const front_parameter *parameter) {
+    note_slot(k, (slot_source){SLOT_ADDRESS, place, 0});
+    ir_buffer *buffer = ir_add_buffer(k->b.function, IR_SPACE_GLOBAL, parameter->name, 0);
+    buffer->read_only = true;
+    for (int i = 0; i < parameter->type.scalar_count; i++) {
+        ir_access part = {buffer, parameter->type.scalars[i].type, .count = 1, .offset = i};
+        front_argument given = {.value = *ir_load(&k->b, part, ir_constant(&k->b, IR_I32, 0), NULL)};
+        ARENA_PUSH(k->b.function->memory, &k->arguments, given);
+    }
+}
+
 static void add_parameter(kernel_builder *k, int place, const front_parameter *parameter) {
+    if (k->form->arrays[place] & ARRAY_FOR_NUMBER) {
+        add_number_in_array(k, place, parameter);
+        return;
+    }
     for (int i = 0; i < (parameter->rank ? 1 : parameter->type.scalar_count); i++) {
         slot_source source = {SLOT_SCALAR, place, i};
         front_argument given = {0};

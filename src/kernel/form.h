@@ -2,6 +2,7 @@
 #ifndef KILN_KERNEL_FORM_H
 #define KILN_KERNEL_FORM_H
 
+#include "device/back_end.h"
 #include "kernel/module.h"
 
 /* In a small launch every extent, index and thread id is below this, which leaves 32 bits room to spare. */
@@ -10,7 +11,8 @@ enum { SMALL_LIMIT = 1 << 30 };
 enum {
     ARRAY_STRIDED_OUTSIDE = 1, /* Its axes but the last have strides of their own. */
     ARRAY_STRIDED_LAST = 2,
-    ARRAY_ALIGNED = 4 /* Each element, of several numbers, can move in one access. */
+    ARRAY_ALIGNED = 4,   /* Each element, of several numbers, can move in one access. */
+    ARRAY_FOR_NUMBER = 8 /* The parameter is a number, and is given in an array. */
 };
 
 static inline bool moves_in_one_access(const front_type *element) {
@@ -57,6 +59,21 @@ kiln_status choose_grid_form(const module_function *launched, const kiln_grid *g
 int64_t count_groups(const kiln_grid *grid, const kernel_form *form, int axis);
 /* In one launch. */
 static inline int64_t most_groups(int axis) { return axis ? UINT16_MAX : INT32_MAX; }
+
+/* A grid, as the launches that cover it. */
+typedef struct {
+    const kiln_grid *grid;
+    const kernel_form *form;
+    int64_t groups[3], first_group[3];
+    int64_t most_groups[3]; /* In each. */
+} grid_part;
+grid_part first_part(const kiln_grid *grid, const kernel_form *form);
+/* False after the last. */
+bool next_part(grid_part *part);
+bool is_empty_grid(const grid_part *part);
+launch_extents extents_of_part(const grid_part *part);
+/* For SLOT_FIRST_GROUP, SLOT_GROUP_COUNT and SLOT_SHARED_BYTES. */
+uint64_t slot_of_part(const grid_part *part, slot_source slot);
 
 /* The result lives in `memory`, and is ready for prepare_kernel or find_kernel. */
 kiln_status build_kernel_code(arena *memory, const module_function *launched, const kernel_form *form,

@@ -1,7 +1,9 @@
 /* A user's functions of numbers, as nodes of the lazy graph. */
 #include "array/arguments.h"
 #include "array/reductions.h"
+#include "graph/recording.h"
 #include "kernel/binding.h"
+#include "kernel/function_rules.h"
 #include "kernel/module.h"
 #include "routines/scan.h"
 
@@ -51,7 +53,7 @@ static node *map(kiln_module *module, const char *name, size_t count, const kiln
             "Pass an array or a number for each parameter, of which there must be one at least.");
     node *operands[FRONT_MAX_PARAMETERS];
     for (int i = 0; i < wanted; i++) operands[i] = read_for_parameter(&function, i, args[i]);
-    return node_function(function.code, function.result, wanted, operands);
+    return map_function(function.code, function.result, wanted, operands);
 }
 
 kiln_array *kiln_map_n(kiln_module *module, const char *name, size_t count, const kiln_arg *args) {
@@ -85,7 +87,10 @@ static node *reduce(kiln_module *module, const char *name, kiln_array *x, kiln_a
         return refuse_node(KILN_ERROR_TYPE, cause("the identity is %s", describe_arg(identity)),
                            "Pass a number.");
     how.function = function.code;
-    return node_reduce(values, &how, read_for_parameter(&function, 0, identity), axes->keep != 0);
+    node *start = read_for_parameter(&function, 0, identity);
+    if (start && values->size && is_differentiated(values))
+        return reduce_in_pairs(function.code, values, (reduced_axes){how.axes, axes->keep != 0});
+    return node_reduce(values, &how, start, axes->keep != 0);
 }
 
 kiln_array *(kiln_reduce)(kiln_module *module, const char *name, kiln_array *x, kiln_arg identity,
@@ -99,5 +104,6 @@ kiln_array *kiln_scan(kiln_module *module, const char *name, kiln_array *x, int 
     number_function function;
     node *values = read_for_operator(module, name, x, &function);
     if (!values || resolve_axis(axis, rank_of(values), &axis)) return publish(NULL);
-    return publish(scan_with_function(function.code, values, axis));
+    return publish(
+        (is_differentiated(values) ? scan_in_pairs : scan_with_function)(function.code, values, axis));
 }

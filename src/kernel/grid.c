@@ -85,3 +85,39 @@ kiln_status choose_grid_form(const module_function *launched, const kiln_grid *g
     }
     return KILN_OK;
 }
+
+/* ---- Parts ---- */
+
+grid_part first_part(const kiln_grid *grid, const kernel_form *form) {
+    grid_part part = {grid, .form = form};
+    for (int axis = 0; axis < 3; axis++) {
+        part.groups[axis] = count_groups(grid, form, axis);
+        part.most_groups[axis] = most_groups(axis);
+    }
+    return part;
+}
+
+bool next_part(grid_part *part) {
+    for (int axis = 0; axis < 3; axis++) {
+        if ((part->first_group[axis] += part->most_groups[axis]) < part->groups[axis]) return true;
+        part->first_group[axis] = 0;
+    }
+    return false;
+}
+
+bool is_empty_grid(const grid_part *part) { return !part->groups[0] || !part->groups[1] || !part->groups[2]; }
+
+launch_extents extents_of_part(const grid_part *part) {
+    launch_extents extents = {.shared_bytes = (uint32_t)part->grid->shared_bytes};
+    for (int axis = 0; axis < 3; axis++) {
+        extents.groups[axis] =
+            (uint32_t)smaller(part->groups[axis] - part->first_group[axis], part->most_groups[axis]);
+        extents.group_size[axis] = (uint32_t)part->form->group_size[axis];
+    }
+    return extents;
+}
+
+uint64_t slot_of_part(const grid_part *part, slot_source slot) {
+    if (slot.kind == SLOT_SHARED_BYTES) return (uint64_t)part->grid->shared_bytes;
+    return (uint64_t)(slot.kind == SLOT_FIRST_GROUP ? part->first_group : part->groups)[slot.detail];
+}

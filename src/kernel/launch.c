@@ -1,8 +1,9 @@
 /* A launch: bind the arguments, find the kernel in the form that suits them, and start it. */
+#include "kernel/launch.h"
+
 #include "base/heap.h"
-#include "kernel/binding.h"
 #include "kernel/existing.h"
-#include "kernel/form.h"
+#include "kernel/launch_rules.h"
 #include "schedule/readers.h"
 
 #include <string.h>
@@ -18,9 +19,8 @@ typedef struct loaded_form {
 
 typedef struct {
     const binding *bound;
-    const kiln_grid *grid;
     const loaded_form *loaded;
-    int64_t groups[3], first_group[3];
+    grid_part of_grid;
     device_address print_queue;
 } launch_part;
 
@@ -61,6 +61,7 @@ static bool is_small(const bound_argument *array, const front_parameter *paramet
 static void fit_form(const module_function *launched, const binding *bound, kernel_form *form) {
     for (int i = 0; i < launched->signature.parameter_count; i++) {
         const front_parameter *parameter = &launched->signature.parameters[i];
+        if (!parameter->rank && is_array(bound, i)) form->arrays[i] = ARRAY_FOR_NUMBER;
         if (!parameter->rank) continue;
         form->arrays[i] = form_of_array(&bound->arguments[i], parameter);
         form->is_small &= is_small(&bound->arguments[i], parameter, launched->dense_arrays >> i & 1);
@@ -104,21 +105,14 @@ static uint64_t slot_value(const launch_part *part, slot_source slot) {
     case SLOT_STRIDE:
         return (uint64_t)(stride_in_bytes(array, slot.detail) /
                           part->bound->signature->parameters[slot.parameter].type.alignment);
-    case SLOT_FIRST_GROUP: return (uint64_t)part->first_group[slot.detail];
-    case SLOT_GROUP_COUNT: return (uint64_t)part->groups[slot.detail];
-    case SLOT_SHARED_BYTES: return (uint64_t)part->grid->shared_bytes;
-    default: return part->print_queue;
+    case SLOT_PRINT_QUEUE: return part->print_queue;
+    default: return slot_of_part(&part->of_grid, slot);
     }
 }
 
 static kiln_status start_part(const launch_part *part) {
     const binding *bound = part->bound;
-    launch_extents extents = {.shared_bytes = (uint32_t)part->grid->shared_bytes};
-    for (int axis = 0; axis < 3; axis++) {
-        extents.groups[axis] =
-            (uint32_t)smaller(part->groups[axis] - part->first_group[axis], most_groups(axis));
-        extents.group_size[axis] = (uint32_t)part->loaded->form.group_size[axis];
-    }
+    launch_extents extents = extents_of_part(&part->of_grid);
     uint64_t slots[IR_MAX_SLOTS + IR_RESERVED_SLOTS];
     for (int i = 0; i < part->loaded->slot_count; i++) slots[i] = slot_value(part, part->loaded->slots[i]);
     buffer_use uses[FRONT_MAX_PARAMETERS];
@@ -126,39 +120,41 @@ static kiln_status start_part(const launch_part *part) {
     return launch_kernel(current_stream(bound->owner), part->loaded->code, &extents, slots, uses, use_count);
 }
 
-/* False after the last. */
-static bool next_part(launch_part *part) {
-    for (int axis = 0; axis < 3; axis++) {
-        if ((part->first_group[axis] += most_groups(axis)) < part->groups[axis]) return true;
-        part->first_group[axis] = 0;
-    }
-    return false;
+kiln_status start_launch(bound_launch *stored) {
+    const binding *bound = &stored->bound;
+    launch_part part = {bound, .of_grid = first_part(stored->grid, &stored->form)};
+    fit_form(stored->launched, bound, &stored->form);
+    TRY(find_form(stored->launched, bound->owner, &stored->form, &part.loaded));
+    if (stored->launched->prints) TRY(begin_printing(bound->owner, &part.print_queue));
+    kiln_status status;
+    do status = start_part(&part);
+    while (status == KILN_OK && next_part(&part.of_grid));
+    if (stored->launched->prints) end_printing(bound->owner);
+    return status;
+}
+
+kiln_status bind_launch(kiln_module *module, const char *name, const kiln_grid *grid, size_t count,
+                        const kiln_arg *args, bound_launch *made) {
+    made->grid = grid;
+    TRY(find_module_kernel(module, name, &made->launched));
+    TRY(choose_grid_form(made->launched, grid, &made->form));
+    TRY(bind_arguments(&made->launched->signature, count, args, &made->bound));
+    grid_part whole = first_part(grid, &made->form);
+    made->is_empty = is_empty_grid(&whole);
+    return KILN_OK;
 }
 
 static kiln_status launch(kiln_module *module, const char *name, const kiln_grid *grid, size_t count,
                           const kiln_arg *args) {
     PUBLIC_CALL;
-    if (module && module->state && module->state->loaded_images)
-        return launch_existing(module, name, grid, count, args);
-    module_function *launched;
-    kernel_form form;
-    binding bound;
-    TRY(find_module_kernel(module, name, &launched));
-    TRY(choose_grid_form(launched, grid, &form));
-    TRY(bind_arguments(&launched->signature, count, args, &bound));
-    launch_part part = {&bound, .grid = grid};
-    for (int axis = 0; axis < 3; axis++)
-        if (!(part.groups[axis] = count_groups(grid, &form, axis))) return KILN_OK;
-
-    TRY(store_arrays(&bound, launched->dense_arrays));
-    fit_form(launched, &bound, &form);
-    TRY(find_form(launched, bound.owner, &form, &part.loaded));
-    if (launched->prints) TRY(begin_printing(bound.owner, &part.print_queue));
-    kiln_status status;
-    do status = start_part(&part);
-    while (status == KILN_OK && next_part(&part));
-    if (launched->prints) end_printing(bound.owner);
-    return status == KILN_OK ? write_back_copies(&bound) : status;
+    if (is_existing_code(module)) return launch_existing(module, name, grid, count, args);
+    bound_launch made;
+    TRY(bind_launch(module, name, grid, count, args, &made));
+    if (made.is_empty) return KILN_OK;
+    if (is_launch_differentiated(&made.bound)) return record_launch(&made);
+    TRY(store_arrays(&made.bound, made.launched->dense_arrays));
+    TRY(start_launch(&made));
+    return write_back_copies(&made.bound);
 }
 
 /* The launch is a call of its own, so that the old values are gone before what is stale is weighed. */

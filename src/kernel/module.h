@@ -18,6 +18,7 @@ typedef struct module_function {
     bool is_kernel, prints;
     uint64_t dense_arrays; /* A bit for each parameter that cannot be given strides. */
     struct loaded_form *forms;
+    struct kernel_variant *variants;
 } module_function;
 
 struct kiln_module_state {

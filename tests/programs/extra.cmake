@@ -1,5 +1,5 @@
 # Whole programs, built as a user would build them, against the shared library, and run on each device.
-foreach(program first heat kernels)
+foreach(program first gradient heat kernels)
   add_executable(program_${program} programs/${program}.c)
   target_link_libraries(program_${program} PRIVATE kiln m)
   add_kiln_test(program_${program} ${CMAKE_CURRENT_SOURCE_DIR}/programs/on_every_device.sh

@@ -115,10 +115,10 @@ static void check_atomic(const ir_deriver *d, const ir_instruction *at) {
         d->is_active_buffer[access->buffer->id] && (is_float || access->buffer->space == IR_SPACE_GLOBAL);
     bool is_active = reaches_floats || (!is_float && activity_of_data(d, at) == ACTIVE);
     if (is_active && !(is_float && access->atomic == IR_ATOMIC_ADD))
-        ir_refuse_derivative(d, at,
-                             arena_format(d->scratch, "%s on a value that has a derivative", names[access->atomic]),
-                             "Of the atomics, only kiln_atomic_add on floats has one. Write each thread's value "
-                             "to an array, and reduce that with array functions.");
+        ir_refuse_derivative(
+            d, at, arena_format(d->scratch, "%s on a value that has a derivative", names[access->atomic]),
+            "Of the atomics, only kiln_atomic_add on floats has one. Write each thread's value "
+            "to an array, and reduce that with array functions.");
 }
 
 static void check_access(const ir_deriver *d, const ir_instruction *at) {
@@ -129,12 +129,13 @@ static void check_access(const ir_deriver *d, const ir_instruction *at) {
     if (!is_float && (data == ACTIVE || (data == MAY_BE_BITS && has_shadows)))
         ir_refuse_derivative(d, at, "a store of the bits of a value that has a derivative", about_bits);
     if (data == ACTIVE && buffer->space == IR_SPACE_GLOBAL && !has_shadows)
-        ir_refuse_derivative(d, at,
-                             arena_format(d->scratch,
-                                          "a store of a value that has a derivative into '%s', which is not an "
-                                          "array of floats",
-                                          buffer->name),
-                             "Keep the floats in an array of their own type, apart from any integers.");
+        ir_refuse_derivative(
+            d, at,
+            arena_format(d->scratch,
+                         "a store of a value that has a derivative into '%s', which is not an "
+                         "array of floats",
+                         buffer->name),
+            "Keep the floats in an array of their own type, apart from any integers.");
 }
 
 void ir_check_activity(const ir_deriver *d) {
@@ -145,7 +146,8 @@ void ir_check_activity(const ir_deriver *d) {
             ir_refuse_derivative(d, at, "a bit cast of a value that has a derivative", about_bits);
         if ((at->op != IR_BIT_CAST && at->op != IR_CONVERT) || !ir_is_float(at->results[0]->type)) continue;
         int source = activity_of(d, at->operands[0]);
-        if (at->op == IR_BIT_CAST ? source != INACTIVE : source == ACTIVE && !ir_is_float(at->operands[0]->type))
+        if (at->op == IR_BIT_CAST ? source != INACTIVE
+                                  : source == ACTIVE && !ir_is_float(at->operands[0]->type))
             ir_refuse_derivative(d, at, "a bit cast of a value that has a derivative", about_bits);
     }
 }

@@ -40,7 +40,8 @@ static void add_from_subgroup(ir_reverser *r, shadow_element to, ir_value *share
     ir_instruction *branch = ir_begin_if(b, has_any, false);
     for (int distance = 1; distance < r->d->environment->subgroup_width; distance *= 2)
         share = ir_plus(b, share, ir_shuffle(b, IR_SHUFFLE_XOR, share, ir_integer(b, IR_U32, distance)));
-    ir_atomic(b, to.access, to.index, ir_with(b, IR_EQUAL, ir_thread_query(b, IR_LANE_ID, 0), 0), share, NULL);
+    ir_atomic(b, to.access, to.index, ir_with(b, IR_EQUAL, ir_thread_query(b, IR_LANE_ID, 0), 0), share,
+              NULL);
     ir_end(b, branch);
 }
 
@@ -52,8 +53,8 @@ static void reverse_load(ir_reverser *r, const ir_instruction *at, shadow_elemen
     } else if (ir_is_broadcast(&r->sharing, at) && ir_is_reached_together(&r->sharing, at)) {
         add_from_subgroup(r, to, adjoint);
     } else {
-        ir_atomic(b, to.access, to.index, ir_both(b, to.predicate, ir_with(b, IR_NOT_EQUAL, adjoint, 0)), adjoint,
-                  NULL);
+        ir_atomic(b, to.access, to.index, ir_both(b, to.predicate, ir_with(b, IR_NOT_EQUAL, adjoint, 0)),
+                  adjoint, NULL);
     }
 }
 
@@ -100,7 +101,8 @@ static exchange describe_shuffle(ir_reverser *r, const ir_instruction *at) {
     int threads = ir_group_threads(b->function), known_width = r->d->environment->subgroup_width;
     if (!known_width || threads % known_width) {
         ir_value *first = ir_binary(b, IR_SUBTRACT, ir_place_in_group(b), lane);
-        e.lane_count = ir_binary(b, IR_MINIMUM, width, ir_binary(b, IR_SUBTRACT, ir_integer(b, IR_U32, threads), first));
+        e.lane_count =
+            ir_binary(b, IR_MINIMUM, width, ir_binary(b, IR_SUBTRACT, ir_integer(b, IR_U32, threads), first));
     }
     if (e.kind == IR_SHUFFLE_XOR) e.keeps_own = ir_binary(b, IR_LESS_EQUAL, width, e.amount);
     if (e.kind == IR_SHUFFLE_UP) e.keeps_own = ir_binary(b, IR_LESS, lane, e.amount);
@@ -135,14 +137,16 @@ static ir_value *collect_from_readers(ir_builder *b, const exchange *e, ir_value
     ir_value *count = ir_convert(b, IR_U32, ir_unary(b, IR_COUNT_ONES, ir_ballot(b, ir_truth(b, true))));
     ir_range readers = ir_begin_range(b, ir_constant(b, IR_U32, 0), count, ir_constant(b, IR_U32, 1), 1,
                                       ir_zeros_like(b, 1, &adjoint));
-    ir_value *read_this = ir_binary(b, IR_EQUAL, ir_shuffle(b, IR_SHUFFLE_INDEX, source, readers.counter), e->lane);
+    ir_value *read_this =
+        ir_binary(b, IR_EQUAL, ir_shuffle(b, IR_SHUFFLE_INDEX, source, readers.counter), e->lane);
     ir_value *share = only_where(b, read_this, ir_shuffle(b, IR_SHUFFLE_INDEX, adjoint, readers.counter));
     return *ir_end_range(b, &readers, (ir_value *[]){ir_plus(b, readers.carried[0], share)});
 }
 
 static ir_value *reverse_shuffle(ir_reverser *r, const ir_instruction *at, ir_value *adjoint) {
     exchange e = describe_shuffle(r, at);
-    bool is_regular = e.kind != IR_SHUFFLE_INDEX && ir_variation_of(&r->sharing, at->operands[1]) != IR_VARIES;
+    bool is_regular =
+        e.kind != IR_SHUFFLE_INDEX && ir_variation_of(&r->sharing, at->operands[1]) != IR_VARIES;
     return (is_regular ? shuffle_back : collect_from_readers)(&r->w.b, &e, adjoint);
 }
 

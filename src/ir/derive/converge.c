@@ -1,6 +1,6 @@
-/* A thread that returned early no longer counts at barriers and shuffles, but in reverse it has work left, so it
- * must come to them all. It goes along as a passenger: a predicate takes its accesses away. The same brings a
- * subgroup's lanes together at a load whose adjoints they will sum. */
+/* A thread that returned early no longer counts at barriers and shuffles, but in reverse it has work left, so
+ * it must come to them all. It goes along as a passenger: a predicate takes its accesses away. The same
+ * brings a subgroup's lanes together at a load whose adjoints they will sum. */
 #include "ir/derive/sharing.h"
 
 typedef struct {
@@ -11,7 +11,8 @@ typedef struct {
 } converger;
 
 /* Which threads must go through a construct together: IR_VARIES if none need. `running` is NULL for all. */
-static ir_variation find_company(const converger *c, const ir_instruction *construct, const ir_value *running) {
+static ir_variation find_company(const converger *c, const ir_instruction *construct,
+                                 const ir_value *running) {
     bool has_barrier = false, has_collective = false, has_broadcast = false;
     IR_FOR_EACH_INSIDE(at, construct) {
         has_barrier |= at->op == IR_BARRIER;
@@ -30,8 +31,8 @@ static ir_value *holds_for_any(converger *c, ir_variation company, ir_value *con
     ir_barrier(b);
     ir_store_one(b, c->votes, zero, ir_with(b, IR_EQUAL, ir_place_in_group(b), 0), zero);
     ir_barrier(b);
-    ir_atomic(b, (ir_access){c->votes, IR_U32, .atomic = IR_ATOMIC_OR}, zero, condition, ir_constant(b, IR_U32, 1),
-              NULL);
+    ir_atomic(b, (ir_access){c->votes, IR_U32, .atomic = IR_ATOMIC_OR}, zero, condition,
+              ir_constant(b, IR_U32, 1), NULL);
     ir_barrier(b);
     return ir_with(b, IR_NOT_EQUAL, ir_load_one(b, c->votes, IR_U32, zero, NULL), 0);
 }
@@ -42,7 +43,8 @@ static void copy_plain(converger *c, const ir_instruction *at, ir_value *running
     if (!running) return;
     b->before = made;
     ir_value **operands = made->operands;
-    if (ir_is_access(at->op)) operands[IR_PREDICATE_OPERAND] = ir_both(b, running, operands[IR_PREDICATE_OPERAND]);
+    if (ir_is_access(at->op))
+        operands[IR_PREDICATE_OPERAND] = ir_both(b, running, operands[IR_PREDICATE_OPERAND]);
     if (at->op == IR_BALLOT) operands[0] = ir_both(b, running, operands[0]);
     if (at->op == IR_CHECK) operands[0] = ir_binary(b, IR_OR, ir_unary(b, IR_NOT, running), operands[0]);
     b->before = NULL;
@@ -51,7 +53,8 @@ static void copy_plain(converger *c, const ir_instruction *at, ir_value *running
 static void copy_construct(converger *c, const ir_instruction *at, ir_value *running);
 
 /* Gives the operands of `end`. */
-static ir_value **copy_until(converger *c, const ir_instruction *at, const ir_instruction *end, ir_value *running) {
+static ir_value **copy_until(converger *c, const ir_instruction *at, const ir_instruction *end,
+                             ir_value *running) {
     for (; at != end; at = at->next) (at->regions[0] ? copy_construct : copy_plain)(c, at, running);
     return ir_all_rewritten(&c->w, end->operand_count, end->operands, 1);
 }
@@ -77,11 +80,13 @@ static ir_value **copy_side(converger *c, const ir_region *side, ir_variation co
     return end_guard(c, guard, side->last->operand_count, copy_until(c, side->first, side->last, running));
 }
 
-static ir_value **run_both_sides(converger *c, const ir_instruction *at, ir_variation company, ir_value *running) {
+static ir_value **run_both_sides(converger *c, const ir_instruction *at, ir_variation company,
+                                 ir_value *running) {
     ir_builder *b = &c->w.b;
     ir_value *condition = ir_rewritten(&c->w, at->operands[0]);
     ir_value **then = copy_side(c, at->regions[0], company, ir_both(b, running, condition));
-    ir_value **otherwise = copy_side(c, at->regions[1], company, ir_both(b, running, ir_unary(b, IR_NOT, condition)));
+    ir_value **otherwise =
+        copy_side(c, at->regions[1], company, ir_both(b, running, ir_unary(b, IR_NOT, condition)));
     for (int i = 0; i < at->result_count; i++) then[i] = ir_select(b, condition, then[i], otherwise[i]);
     return then;
 }
@@ -91,15 +96,16 @@ static ir_value **keep_branch(converger *c, const ir_instruction *at, ir_value *
     ir_instruction *branch = ir_begin_if(b, ir_rewritten(&c->w, at->operands[0]), at->as.rare);
     for (int side = 0; side < 2; side++) {
         b->region = branch->regions[side];
-        ir_yield(b, at->result_count, copy_until(c, at->regions[side]->first, at->regions[side]->last, running));
+        ir_yield(b, at->result_count,
+                 copy_until(c, at->regions[side]->first, at->regions[side]->last, running));
     }
     return ir_end(b, branch);
 }
 
 static ir_instruction *begin_loop(converger *c, const ir_instruction *at) {
     const ir_region *body = at->regions[0];
-    ir_instruction *loop = c->w.loops[at->mark] =
-        ir_begin_loop(&c->w.b, at->operand_count, ir_all_rewritten(&c->w, at->operand_count, at->operands, 0));
+    ir_instruction *loop = c->w.loops[at->mark] = ir_begin_loop(
+        &c->w.b, at->operand_count, ir_all_rewritten(&c->w, at->operand_count, at->operands, 0));
     ir_set_rewritten(&c->w, body->carried_count, body->carried, loop->regions[0]->carried);
     return loop;
 }

@@ -5,17 +5,17 @@
 
 enum { MOST_PROMOTION_ROUNDS = 3 };
 
-void ir_refuse_derivative(const ir_deriver *d, const ir_instruction *at, const char *what, const char *advice) {
+void ir_refuse_derivative(const ir_deriver *d, const ir_instruction *at, const char *what,
+                          const char *advice) {
     const ir_position *position = at->position;
     const char *place = "", *construct = "";
     if (position && position->file)
         place = arena_format(d->scratch, "%s:%d: ", position->file, position->line);
-    if (position && position->text) construct = arena_format(d->scratch, ", in %s", position->text);
-    leave_arena(d->scratch,
-                fail(KILN_ERROR_UNSUPPORTED,
-                     cause("%s'%s' cannot be differentiated: it has %s%s", place, d->function->name, what,
-                           construct),
-                     advice));
+    if (position && position->text) construct = arena_format(d->scratch, ", near %s", position->text);
+    leave_arena(d->scratch, fail(KILN_ERROR_UNSUPPORTED,
+                                 cause("%s'%s' cannot be differentiated: it has %s%s", place,
+                                       d->function->name, what, construct),
+                                 advice));
 }
 
 static void rebuild(ir_deriver *d, arena *into) {
@@ -113,8 +113,8 @@ static kiln_status derive_in(arena *memory, ir_deriver d, const ir_function *sou
 
 kiln_status ir_derive_kernel(arena *memory, const ir_function *source, const ir_environment *environment,
                              const ir_kernel_request *request, ir_function **derived) {
-    return derive_in(memory, (ir_deriver){.environment = environment, *request, .varied_parameter = -1}, source,
-                     derived);
+    return derive_in(memory, (ir_deriver){.environment = environment, *request, .varied_parameter = -1},
+                     source, derived);
 }
 
 /* The function may be one of the library's with a rule of its own, which only a call would find. */

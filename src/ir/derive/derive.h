@@ -16,7 +16,8 @@ typedef enum {
     IR_ROLE_NARROW = 16,  /* Its floats have 16 bits. */
     IR_ROLE_SPREAD = 32,  /* It holds one number. In reverse, each shadow has IR_SPREAD, which add up. */
     IR_ROLE_DROPPED = 64, /* A buffer that the new kernel must not touch. */
-    IR_ROLE_STRIDE = 128  /* A parameter that multiplies one subscript of an array, which is within its axis. */
+    IR_ROLE_STRIDE =
+        128 /* A parameter that multiplies one subscript of an array, which is within its axis. */
 } ir_role;
 
 /* Enough that the groups which add to one number seldom meet. */
@@ -32,13 +33,14 @@ typedef enum {
 
 typedef struct {
     ir_mode mode;
-    int width;            /* How many shadows each buffer has. */
-    const uint8_t *roles; /* By slot. */
+    int width;                  /* How many shadows each buffer has. */
+    const uint8_t *roles;       /* By slot. */
     size_t launch_shared_bytes; /* At least what any launch will give the shared buffer that it sizes. */
 } ir_kernel_request;
 
 /* The new kernel has the old one's slots, then `width` for each buffer with shadows, in the order of those
- * slots, and then one for the tape unless it is in forward mode. It lives in `memory`, and is not optimised. */
+ * slots, and then one for the tape unless it is in forward mode. It lives in `memory`, and is not optimised.
+ */
 kiln_status ir_derive_kernel(arena *memory, const ir_function *source, const ir_environment *environment,
                              const ir_kernel_request *request, ir_function **derived);
 

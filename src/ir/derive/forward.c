@@ -44,7 +44,8 @@ static void add_to_access(forward_pass *p, const ir_instruction *at, int element
     ir_value *predicate = ir_rewritten(&p->w, at->operands[IR_PREDICATE_OPERAND]);
     bool is_float = ir_is_float(shadow.type);
     if (at->op == IR_LOAD) {
-        if (is_float) *place_of_tangent(p, at->results[element], direction) = *ir_load(b, shadow, index, predicate);
+        if (is_float)
+            *place_of_tangent(p, at->results[element], direction) = *ir_load(b, shadow, index, predicate);
         return;
     }
     const ir_value *data = at->operands[IR_FIRST_DATA_OPERAND + element];
@@ -90,7 +91,8 @@ static void add_to_plain(forward_pass *p, const ir_instruction *at) {
 static void add_to_end(forward_pass *p, const ir_instruction *at) {
     const ir_instruction *receiver = ir_receiver(at);
     value_list all = {0};
-    if (receiver) all = hand_over(p, at, at->op == IR_CONTINUE ? receiver->regions[0]->carried : receiver->results);
+    if (receiver)
+        all = hand_over(p, at, at->op == IR_CONTINUE ? receiver->regions[0]->carried : receiver->results);
     for (int i = 0; !receiver && i < at->operand_count; i++)
         ARENA_PUSH(p->d->scratch, &all,
                    ir_convert(&p->w.b, at->operands[i]->type, tangent_of(p, at->operands[i], 0)));

@@ -1,5 +1,5 @@
-/* Replaces jumps with branches, which can be run backwards. A jump stores its values in its target's variables
- * and sets `heading`; what it would have skipped then runs only if `heading` is 0. */
+/* Replaces jumps with branches, which can be run backwards. A jump stores its values in its target's
+ * variables and sets `heading`; what it would have skipped then runs only if `heading` is 0. */
 #include "ir/derive/deriver.h"
 
 enum { GOING_ON, RETURNING, FIRST_TARGET };
@@ -42,7 +42,8 @@ static void store_jump(flattener *f, const ir_instruction *at) {
     ir_builder *b = &f->w.b;
     for (int i = 0; i < at->operand_count; i++) {
         const target *to = &f->targets[at->as.target->mark];
-        ir_set(b, (at->op == IR_BREAK ? to->results : to->carried)[i], NULL, ir_rewritten(&f->w, at->operands[i]));
+        ir_set(b, (at->op == IR_BREAK ? to->results : to->carried)[i], NULL,
+               ir_rewritten(&f->w, at->operands[i]));
     }
     f->has_returns |= at->op == IR_RETURN && at->parent->owner;
     ir_set(b, f->heading, NULL,
@@ -101,8 +102,8 @@ static void flatten_loop(flattener *f, const ir_instruction *at);
 /* No jump leaves the constructs in it. */
 static void keep_loop(flattener *f, const ir_instruction *at, const ir_instruction *test) {
     const ir_region *body = at->regions[0];
-    ir_instruction *loop = f->w.loops[at->mark] =
-        ir_begin_loop(&f->w.b, at->operand_count, ir_all_rewritten(&f->w, at->operand_count, at->operands, 0));
+    ir_instruction *loop = f->w.loops[at->mark] = ir_begin_loop(
+        &f->w.b, at->operand_count, ir_all_rewritten(&f->w, at->operand_count, at->operands, 0));
     ir_set_rewritten(&f->w, body->carried_count, body->carried, loop->regions[0]->carried);
     for (const ir_instruction *inner = body->first; inner; inner = inner->next) {
         if (inner == test || !inner->regions[0])
@@ -146,7 +147,9 @@ static void repeat_turns(flattener *f, const ir_instruction *at, const target *t
     arrive(f, heading_to(at, IR_CONTINUE));
     for (int i = 0; i < body->carried_count; i++) {
         ir_value *step = ir_rewritten(&f->w, ir_find_step(at, i));
-        if (step) ir_set(b, to->carried[i], NULL, ir_binary(b, IR_ADD, ir_rewritten(&f->w, body->carried[i]), step));
+        if (step)
+            ir_set(b, to->carried[i], NULL,
+                   ir_binary(b, IR_ADD, ir_rewritten(&f->w, body->carried[i]), step));
     }
     ir_continue(b, loop, NULL);
     ir_end(b, loop);

@@ -5,8 +5,8 @@ static bool is_access_to(const ir_instruction *at, const ir_buffer *buffer) {
     return ir_is_access(at->op) && at->as.access.buffer == buffer;
 }
 
-/* Keeps the subscripts that are equal in all the accesses with this op, or with any for IR_OP_COUNT. Neighbours
- * within a record, as in a[3 * i + 1], count as equal: `spans` gives how far they reach. */
+/* Keeps the subscripts that are equal in all the accesses with this op, or with any for IR_OP_COUNT.
+ * Neighbours within a record, as in a[3 * i + 1], count as equal: `spans` gives how far they reach. */
 static bool find_common(const ir_deriver *d, const ir_buffer *buffer, ir_op op, ir_subscripts *common,
                         int64_t spans[KILN_MAX_RANK]) {
     const ir_instruction *first = NULL;
@@ -102,7 +102,8 @@ static bool tells_turns_apart(const ir_deriver *d, const ir_subscript *subscript
 }
 
 /* Without barriers, a thread that sees another's write is in a race, so only its own turns matter. */
-static bool has_new_elements_each_turn(const ir_deriver *d, const ir_buffer *buffer, const ir_instruction *loop) {
+static bool has_new_elements_each_turn(const ir_deriver *d, const ir_buffer *buffer,
+                                       const ir_instruction *loop) {
     IR_FOR_EACH_NESTED(at, d->function->body) {
         if (at->op == IR_BARRIER || at->op == IR_SUBGROUP_BARRIER) return false;
     }

@@ -44,8 +44,10 @@ static void set_adjoints(ir_reverser *r, const ir_value_list *of, ir_value *cons
 static void hand_back(ir_reverser *r, const ir_instruction *giver, ir_value **receivers, bool clears) {
     int width = r->d->request.width, count = giver->operand_count;
     ir_value **adjoints = get_adjoints(r, &(ir_value_list){receivers, count, count}, false);
-    for (int i = 0; clears && i < count * width; i++) *ir_adjoint_of(r, receivers[i / width], i % width) = NULL;
-    for (int i = 0; i < count * width; i++) ir_add_to_adjoint(r, giver->operands[i / width], i % width, adjoints[i]);
+    for (int i = 0; clears && i < count * width; i++)
+        *ir_adjoint_of(r, receivers[i / width], i % width) = NULL;
+    for (int i = 0; i < count * width; i++)
+        ir_add_to_adjoint(r, giver->operands[i / width], i % width, adjoints[i]);
 }
 
 /* ---- Backwards ---- */
@@ -74,7 +76,8 @@ static void restore_turn(ir_reverser *r, const ir_instruction *loop, ir_value *t
         ir_value *step = ir_rewritten(&r->w, ir_find_step(loop, i));
         if (!step) continue;
         ir_value *advance = ir_binary(b, IR_MULTIPLY, ir_convert(b, step->type, turn), step);
-        r->w.values[loop->regions[0]->carried[i]->id] = ir_plus(b, ir_rewritten(&r->w, loop->operands[i]), advance);
+        r->w.values[loop->regions[0]->carried[i]->id] =
+            ir_plus(b, ir_rewritten(&r->w, loop->operands[i]), advance);
     }
 }
 
@@ -100,7 +103,8 @@ static void reverse_region(ir_reverser *r, const ir_region *region, const ir_ins
     ir_recompute(r, region);
     for (const ir_instruction *at = region->last->previous; at; at = at->previous) {
         r->w.b.position = at->position;
-        if (at != skipped) (at->op == IR_IF ? reverse_branch : at->op == IR_LOOP ? reverse_loop : ir_reverse_plain)(r, at);
+        if (at != skipped)
+            (at->op == IR_IF ? reverse_branch : at->op == IR_LOOP ? reverse_loop : ir_reverse_plain)(r, at);
     }
 }
 
@@ -132,14 +136,16 @@ static void plan_buffers(ir_reverser *r) {
         if (!r->d->is_active_buffer[i]) continue;
         plan->has_unshared_loads = ir_is_unshared(&r->sharing, buffer, IR_LOAD);
         plan->has_unshared_stores = ir_is_unshared(&r->sharing, buffer, IR_STORE);
-        plan->is_read_once = !(ir_role_of(r->d, buffer) & IR_ROLE_INPUT) && is_only_stored_once(kernel, buffer);
+        plan->is_read_once =
+            !(ir_role_of(r->d, buffer) & IR_ROLE_INPUT) && is_only_stored_once(kernel, buffer);
     }
 }
 
 static bool only_computes(const ir_reverser *r, const ir_instruction *construct) {
     IR_FOR_EACH_INSIDE(at, construct) {
         bool is_control = at->regions[0] || !at->next;
-        if (!is_control && at->op != IR_CHECK && at->op != IR_STORE && at->op != IR_ATOMIC && !ir_can_recompute(r, at))
+        if (!is_control && at->op != IR_CHECK && at->op != IR_STORE && at->op != IR_ATOMIC &&
+            !ir_can_recompute(r, at))
             return false;
     }
     return true;

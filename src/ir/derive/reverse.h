@@ -1,6 +1,6 @@
-/* Reverse mode. One kernel runs the source forwards and then its adjoint backwards. Going back, what is pure or
- * read from unchanged memory is computed again, and the rest is kept from the way forward: outside loops as
- * values, and inside them on a tape. */
+/* Reverse mode. One kernel runs the source forwards and then its adjoint backwards. Going back, what is pure
+ * or read from unchanged memory is computed again, and the rest is kept from the way forward: outside loops
+ * as values, and inside them on a tape. */
 #ifndef KILN_IR_DERIVE_REVERSE_H
 #define KILN_IR_DERIVE_REVERSE_H
 

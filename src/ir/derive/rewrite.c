@@ -40,7 +40,8 @@ ir_value **ir_zeros_like(ir_builder *b, int count, ir_value *const *models) {
 
 ir_instruction *ir_clone(ir_rewriter *w, const ir_instruction *at) {
     w->b.position = at->position;
-    ir_instruction *made = ir_new_instruction(&w->b, at->op, at->operand_count, NULL, at->result_count, IR_BOOL);
+    ir_instruction *made =
+        ir_new_instruction(&w->b, at->op, at->operand_count, NULL, at->result_count, IR_BOOL);
     made->as = at->as;
     for (int i = 0; i < at->operand_count; i++) made->operands[i] = ir_rewritten(w, at->operands[i]);
     for (int i = 0; i < at->result_count; i++) made->results[i]->type = at->results[i]->type;
@@ -119,7 +120,8 @@ void ir_set(ir_builder *b, ir_variable variable, ir_value *predicate, ir_value *
 /* ---- Loops ---- */
 
 bool ir_is_inside(const ir_value *value, const ir_instruction *construct) {
-    for (const ir_region *region = ir_region_of(value); region && region->owner; region = region->owner->parent)
+    for (const ir_region *region = ir_region_of(value); region && region->owner;
+         region = region->owner->parent)
         if (region->owner == construct) return true;
     return false;
 }
@@ -135,7 +137,8 @@ static bool is_plain_test(const ir_instruction *test, const ir_instruction *loop
     const ir_instruction *leave = test->regions[0]->first;
     if (leave->op != IR_BREAK || leave->as.target != loop) return false;
     for (int i = 0; i < leave->operand_count; i++)
-        if (leave->operands[i]->kind == IR_VALUE_RESULT && ir_is_inside(leave->operands[i], loop)) return false;
+        if (leave->operands[i]->kind == IR_VALUE_RESULT && ir_is_inside(leave->operands[i], loop))
+            return false;
     return true;
 }
 
@@ -164,7 +167,8 @@ static bool advances(const ir_value *next, const ir_value *carried, ir_value **s
         while (made->results[place] != next) place++;
         for (int side = 0; side < 2; side++) {
             const ir_instruction *last = made->regions[side]->last;
-            if (last->op == IR_YIELD && !advances(last->operands[place], carried, step, depth + 1)) return false;
+            if (last->op == IR_YIELD && !advances(last->operands[place], carried, step, depth + 1))
+                return false;
         }
         return true;
     }
@@ -179,7 +183,8 @@ ir_value *ir_find_step(const ir_instruction *loop, int place) {
     if (!ir_is_integer(carried->type)) return NULL;
     ir_value *step = NULL;
     IR_FOR_EACH_NESTED(at, loop->regions[0]) {
-        if (at->op == IR_CONTINUE && at->as.target == loop && !advances(at->operands[place], carried, &step, 0))
+        if (at->op == IR_CONTINUE && at->as.target == loop &&
+            !advances(at->operands[place], carried, &step, 0))
             return NULL;
     }
     return step && !ir_is_inside(step, loop) ? step : NULL;

@@ -57,14 +57,14 @@ void ir_set(ir_builder *b, ir_variable variable, ir_value *predicate, ir_value *
 bool ir_is_inside(const ir_value *value, const ir_instruction *construct);
 /* The nearest around an instruction, or NULL. */
 const ir_instruction *ir_loop_around(const ir_instruction *at);
-/* The `if (...) break;` in a loop's own body, provided that no other jump leaves a turn, that nothing before it
- * writes or branches, and that it gives only what the turn began with. Otherwise NULL. */
+/* The `if (...) break;` in a loop's own body, provided that no other jump leaves a turn, that nothing before
+ * it writes or branches, and that it gives only what the turn began with. Otherwise NULL. */
 const ir_instruction *ir_find_test(const ir_instruction *loop);
 /* What every turn adds to a carried integer, if that comes from outside the loop. Otherwise NULL. */
 ir_value *ir_find_step(const ir_instruction *loop, int place);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `at` is a name. */
-#define IR_FOR_EACH_INSIDE(at, construct)                                       \
+#define IR_FOR_EACH_INSIDE(at, construct)                                                  \
     for (int at##_side = 0; at##_side < 2 && (construct)->regions[at##_side]; at##_side++) \
     IR_FOR_EACH_NESTED(at, (construct)->regions[at##_side])
 /* NOLINTEND(bugprone-macro-parentheses) */

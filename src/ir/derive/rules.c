@@ -77,7 +77,8 @@ static number apply(const formula *f, ir_op op, number x, number y) {
         return (number){real, ir_apply(f->b, op, imaginary_parts)};
     }
     const char *stem = op == IR_MULTIPLY ? "multiply" : op == IR_DIVIDE ? "divide" : stem_of(op);
-    const char *name = arena_format(f->d->scratch, "%s%s_%s", complex_prefix, stem, ir_type_name(x.real->type));
+    const char *name =
+        arena_format(f->d->scratch, "%s%s_%s", complex_prefix, stem, ir_type_name(x.real->type));
     ir_value **parts = ir_call(f->b, as_pure(f->d, find_in_library(f->d, name)),
                                (ir_value *[]){x.real, x.imaginary, y.real, y.imaginary});
     return (number){parts[0], parts[1]};
@@ -108,7 +109,8 @@ static number one_where(const formula *f, ir_value *condition, number x) {
 /* Reflection brings the argument above 1/2, and a recurrence to where the asymptotic series is exact. */
 static number digamma(const formula *f) {
     enum { STEPS = 12 };
-    static const double series[] = {1. / 12, -691. / 32760, 1. / 132, -1. / 240, 1. / 252, -1. / 120, 1. / 12};
+    static const double series[] = {1. / 12,  -691. / 32760, 1. / 132, -1. / 240,
+                                    1. / 252, -1. / 120,     1. / 12};
     ir_builder *b = f->b;
     ir_value *reflects = ir_binary(b, IR_LESS, f->x.real, constant(f, 0.5).real);
     number z = {ir_select(b, reflects, plus(f, of(f, IR_NEGATE, f->x), 1).real, f->x.real), NULL};
@@ -202,7 +204,8 @@ static ir_value *times_slope(ir_builder *b, ir_value *by, ir_value *slope) {
     ir_value *product = ir_binary(b, IR_MULTIPLY, by, slope);
     if (ir_is_constant(slope) && isfinite(ir_widen_float(slope->type, slope->bits))) return product;
     ir_value *is_nan = ir_binary(b, IR_NOT_EQUAL, product, product);
-    return ir_select(b, ir_both(b, is_nan, ir_with(b, IR_EQUAL, by, 0)), ir_constant(b, by->type, 0), product);
+    return ir_select(b, ir_both(b, is_nan, ir_with(b, IR_EQUAL, by, 0)), ir_constant(b, by->type, 0),
+                     product);
 }
 
 static ir_value *only_where(ir_builder *b, ir_value *condition, ir_value *by) {
@@ -210,7 +213,8 @@ static ir_value *only_where(ir_builder *b, ir_value *condition, ir_value *by) {
 }
 
 /* Operands that tie share the derivative equally. */
-static ir_value *chain_extreme(ir_builder *b, ir_value *own, ir_value *other, ir_value *result, ir_value *by) {
+static ir_value *chain_extreme(ir_builder *b, ir_value *own, ir_value *other, ir_value *result,
+                               ir_value *by) {
     ir_value *half = ir_binary(b, IR_MULTIPLY, by, ir_real(b, by->type, 0.5));
     ir_value *share = ir_select(b, ir_binary(b, IR_EQUAL, own, other), half, by);
     return only_where(b, ir_binary(b, IR_EQUAL, own, result), share);
@@ -222,13 +226,16 @@ static ir_value *chain_absolute(ir_builder *b, ir_value *x, ir_value *by) {
     return only_where(b, ir_with(b, IR_NOT_EQUAL, x, 0), signed_by);
 }
 
-static ir_value *chain_smooth(ir_deriver *d, ir_rewriter *w, const ir_instruction *at, int result, int operand,
-                              ir_value *by) {
+static ir_value *chain_smooth(ir_deriver *d, ir_rewriter *w, const ir_instruction *at, int result,
+                              int operand, ir_value *by) {
     ir_op op = at->op == IR_CALL ? op_in_name(at->as.callee) : at->op;
     bool is_complex = at->result_count == 2;
     ir_value **in = ir_all_rewritten(w, at->operand_count, at->operands, 3);
     ir_value **out = ir_all_rewritten(w, at->result_count, at->results, 1);
-    formula f = {d, &w->b, {in[0], is_complex ? in[1] : NULL}, {in[1 + is_complex], is_complex ? in[3] : NULL},
+    formula f = {d,
+                 &w->b,
+                 {in[0], is_complex ? in[1] : NULL},
+                 {in[1 + is_complex], is_complex ? in[3] : NULL},
                  {out[0], out[1]}};
     number slope = ir_ops[op].operand_count == 1 ? slope_of_unary(&f, op)
                                                  : slope_of_binary(&f, op, operand >> is_complex);
@@ -256,8 +263,8 @@ ir_value *ir_chain(ir_deriver *d, ir_rewriter *w, const ir_instruction *at, int 
     case IR_MAXIMUM:
     case IR_MINIMUM_NUMBER:
     case IR_MAXIMUM_NUMBER:
-        return chain_extreme(b, ir_rewritten(w, at->operands[operand]), ir_rewritten(w, at->operands[!operand]),
-                             ir_rewritten(w, at->results[0]), by);
+        return chain_extreme(b, ir_rewritten(w, at->operands[operand]),
+                             ir_rewritten(w, at->operands[!operand]), ir_rewritten(w, at->results[0]), by);
     default:
         if (at->op == IR_COPY_SIGN && operand) return NULL;
         return at->op == IR_FMA && operand == 2 ? by : chain_smooth(d, w, at, result, operand, by);

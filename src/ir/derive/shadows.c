@@ -57,8 +57,9 @@ ir_access ir_shadow_access(const ir_deriver *d, const ir_instruction *at, int el
 static void clear(ir_builder *b, ir_buffer *shadow) {
     bool is_shared = shadow->space == IR_SPACE_SHARED;
     ir_value *first = is_shared ? ir_place_in_group(b) : ir_constant(b, IR_U32, 0);
-    ir_range range = ir_begin_range(b, first, ir_constant(b, IR_U32, shadow->bytes / sizeof(float)),
-                                    ir_integer(b, IR_U32, is_shared ? ir_group_threads(b->function) : 1), 0, NULL);
+    ir_range range =
+        ir_begin_range(b, first, ir_constant(b, IR_U32, shadow->bytes / sizeof(float)),
+                       ir_integer(b, IR_U32, is_shared ? ir_group_threads(b->function) : 1), 0, NULL);
     ir_store_one(b, shadow, range.counter, NULL, ir_constant(b, IR_F32, 0));
     ir_end_range(b, &range, NULL);
 }

@@ -1,4 +1,5 @@
-/* What threads have in common: values, paths, and the elements that they reach. For a kernel without jumps. */
+/* What threads have in common: values, paths, and the elements that they reach. For a kernel without jumps.
+ */
 #ifndef KILN_IR_DERIVE_SHARING_H
 #define KILN_IR_DERIVE_SHARING_H
 

@@ -13,7 +13,8 @@ typedef struct {
 /* In a small launch, 32 bits hold every id and subscript. */
 static bool keeps_value(const ir_deriver *d, const ir_instruction *conversion) {
     ir_type from = conversion->operands[0]->type, to = conversion->results[0]->type;
-    return ir_is_integer(from) && ir_type_size(from) >= 4 && ir_type_size(to) >= (d->function->grid_limit ? 4 : 8);
+    return ir_is_integer(from) && ir_type_size(from) >= 4 &&
+           ir_type_size(to) >= (d->function->grid_limit ? 4 : 8);
 }
 
 static const ir_value *as_stride(const ir_deriver *d, const ir_value *value) {
@@ -40,7 +41,8 @@ static int64_t value_of(const ir_value *constant) {
 }
 
 static bool is_modest(const ir_value *value) {
-    return ir_is_constant(value) && value_of(value) > -LARGEST_COEFFICIENT && value_of(value) < LARGEST_COEFFICIENT;
+    return ir_is_constant(value) && value_of(value) > -LARGEST_COEFFICIENT &&
+           value_of(value) < LARGEST_COEFFICIENT;
 }
 
 static bool add_leaf(reader *r, const ir_value *value, int64_t times, const ir_value *stride) {
@@ -65,10 +67,12 @@ static bool add(reader *r, const ir_value *value, int64_t times, const ir_value 
     if (op == IR_CONVERT && keeps_value(r->d, value->definition)) return add(r, operands[0], times, stride);
     if (op == IR_NEGATE) return add(r, operands[0], -times, stride);
     if (op == IR_ADD || op == IR_SUBTRACT)
-        return add(r, operands[0], times, stride) && add(r, operands[1], op == IR_ADD ? times : -times, stride);
+        return add(r, operands[0], times, stride) &&
+               add(r, operands[1], op == IR_ADD ? times : -times, stride);
     for (int i = 0; op == IR_MULTIPLY && i < 2; i++) {
         if (is_modest(operands[i])) return add(r, operands[!i], times * value_of(operands[i]), stride);
-        if (!stride && as_stride(r->d, operands[i])) return add(r, operands[!i], times, as_stride(r->d, operands[i]));
+        if (!stride && as_stride(r->d, operands[i]))
+            return add(r, operands[!i], times, as_stride(r->d, operands[i]));
     }
     return add_leaf(r, value, times, stride);
 }
@@ -83,7 +87,8 @@ bool ir_find_subscripts(const ir_deriver *d, const ir_instruction *access, ir_su
 }
 
 bool ir_find_distance(const ir_subscript *x, const ir_subscript *y, int64_t *distance) {
-    if (!y || memcmp(x->local, y->local, sizeof x->local) != 0 || memcmp(x->group, y->group, sizeof x->group) != 0)
+    if (!y || memcmp(x->local, y->local, sizeof x->local) != 0 ||
+        memcmp(x->group, y->group, sizeof x->group) != 0)
         return false;
     ir_sum difference = y->rest;
     if (!ir_subtract_sum(&difference, &x->rest)) return false;

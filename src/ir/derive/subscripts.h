@@ -1,4 +1,5 @@
-/* An index as a sum of subscripts times strides, and each subscript as a sum of thread ids and other values. */
+/* An index as a sum of subscripts times strides, and each subscript as a sum of thread ids and other values.
+ */
 #ifndef KILN_IR_DERIVE_SUBSCRIPTS_H
 #define KILN_IR_DERIVE_SUBSCRIPTS_H
 
@@ -21,7 +22,8 @@ bool ir_find_subscripts(const ir_deriver *d, const ir_instruction *access, ir_su
 const ir_subscript *ir_subscript_along(const ir_subscripts *all, const ir_value *stride);
 /* Whether two subscripts differ by a constant, which it then gives. `y` may be NULL. */
 bool ir_find_distance(const ir_subscript *x, const ir_subscript *y, int64_t *distance);
-/* The coefficient of the thread's id in the grid along an axis, if no other id is in the subscript. Else 0. */
+/* The coefficient of the thread's id in the grid along an axis, if no other id is in the subscript. Else 0.
+ */
 int64_t ir_coefficient_of_thread(const ir_function *kernel, const ir_subscript *subscript, int axis);
 
 #endif

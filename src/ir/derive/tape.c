@@ -1,5 +1,5 @@
-/* The tape. A rehearsal pops everything that a turn could keep, and pushes nothing; only the values whose pops
- * then outlive the removal of dead code go on the real one. */
+/* The tape. A rehearsal pops everything that a turn could keep, and pushes nothing; only the values whose
+ * pops then outlive the removal of dead code go on the real one. */
 #include "ir/derive/reverse.h"
 
 /* Word `i` above the height is at first + i * stride. */
@@ -33,7 +33,8 @@ static frame find_frame(ir_reverser *r) {
         thread = ir_plus(b, thread, ir_binary(b, IR_MULTIPLY, query(b, IR_GROUP_ID, axis), threads));
         threads = ir_binary(b, IR_MULTIPLY, threads, query(b, IR_GROUP_COUNT, axis));
     }
-    return (frame){ir_plus(b, thread, ir_binary(b, IR_MULTIPLY, ir_get(b, r->tape.height), threads)), threads};
+    return (frame){ir_plus(b, thread, ir_binary(b, IR_MULTIPLY, ir_get(b, r->tape.height), threads)),
+                   threads};
 }
 
 static ir_value *take_place(ir_builder *b, frame *at) {
@@ -63,8 +64,8 @@ static ir_value *pop(ir_reverser *r, frame *at, const ir_value *source) {
     ir_builder *b = &r->w.b;
     ir_value *bits = NULL;
     for (int word = 0; word < count_words(source); word++) {
-        ir_value *part =
-            ir_convert(b, bits_type(source->type), ir_load_one(b, r->tape.words, IR_U32, take_place(b, at), NULL));
+        ir_value *part = ir_convert(b, bits_type(source->type),
+                                    ir_load_one(b, r->tape.words, IR_U32, take_place(b, at), NULL));
         bits = word ? ir_binary(b, IR_OR, bits, ir_with(b, IR_SHIFT_LEFT, part, 32)) : part;
     }
     return ir_bit_cast(b, source->type, bits);
@@ -109,12 +110,13 @@ void ir_choose_taped_values(ir_reverser *r, int value_count) {
     }
     r->tape.is_needed = NEW_ARRAY(r->d->scratch, bool, value_count);
     for (int i = 0; i < r->tape.rehearsed_sources.count; i++)
-        r->tape.is_needed[r->tape.rehearsed_sources.items[i]->id] = is_live[r->tape.rehearsed_values.items[i]->id];
+        r->tape.is_needed[r->tape.rehearsed_sources.items[i]->id] =
+            is_live[r->tape.rehearsed_values.items[i]->id];
 }
 
 /* Looking first would be a race, but one atomic for each thread costs little beside its loops. */
 void ir_report_tape_height(ir_reverser *r) {
     ir_builder *b = &r->w.b;
-    ir_atomic(b, (ir_access){r->tape.words, IR_I64, .atomic = IR_ATOMIC_MAXIMUM}, ir_constant(b, IR_I32, 0), NULL,
-              ir_get(b, r->tape.height), NULL);
+    ir_atomic(b, (ir_access){r->tape.words, IR_I64, .atomic = IR_ATOMIC_MAXIMUM}, ir_constant(b, IR_I32, 0),
+              NULL, ir_get(b, r->tape.height), NULL);
 }

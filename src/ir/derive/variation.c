@@ -39,7 +39,8 @@ static int64_t variation_of_results(const ir_sharing *s, const ir_instruction *a
     default: break;
     }
     int64_t greatest = IR_SAME_ALWAYS;
-    for (int i = 0; i < at->operand_count; i++) greatest = larger(greatest, ir_variation_of(s, at->operands[i]));
+    for (int i = 0; i < at->operand_count; i++)
+        greatest = larger(greatest, ir_variation_of(s, at->operands[i]));
     return greatest;
 }
 
@@ -51,8 +52,9 @@ static bool follow(const ir_sharing *s, const ir_instruction *at) {
     bool begins_turn = at->op == IR_LOOP || at->op == IR_CONTINUE;
     for (int i = 0; receiver && i < at->operand_count; i++) {
         ir_variation given = ir_variation_of(s, at->operands[i]);
-        has_changed |= begins_turn ? raise_to(s, receiver->regions[0]->carried[i], larger(given, IR_SAME_IN_GROUP))
-                                   : raise_to(s, receiver->results[i], given);
+        has_changed |= begins_turn
+                           ? raise_to(s, receiver->regions[0]->carried[i], larger(given, IR_SAME_IN_GROUP))
+                           : raise_to(s, receiver->results[i], given);
     }
     return has_changed;
 }
@@ -77,7 +79,8 @@ bool ir_is_broadcast(const ir_sharing *s, const ir_instruction *at) {
     return at->op == IR_LOAD && ir_is_active(s->d, at->results[0]) &&
            at->as.access.buffer->space != IR_SPACE_PRIVATE &&
            fills_subgroups(s->d, ir_group_threads(s->d->function)) &&
-           ir_variation_of(s, at->operands[IR_INDEX_OPERAND]) != IR_VARIES && keeps_lanes_together(s, at, true);
+           ir_variation_of(s, at->operands[IR_INDEX_OPERAND]) != IR_VARIES &&
+           keeps_lanes_together(s, at, true);
 }
 
 bool ir_is_reached_together(const ir_sharing *s, const ir_instruction *at) {
