@@ -87,8 +87,9 @@ static ir_value **run_both_sides(converger *c, const ir_instruction *at, ir_vari
     ir_value **then = copy_side(c, at->regions[0], company, ir_both(b, running, condition));
     ir_value **otherwise =
         copy_side(c, at->regions[1], company, ir_both(b, running, ir_unary(b, IR_NOT, condition)));
-    for (int i = 0; i < at->result_count; i++) then[i] = ir_select(b, condition, then[i], otherwise[i]);
-    return then;
+    ir_value **results = NEW_ARRAY(b->function->memory, ir_value *, at->result_count);
+    for (int i = 0; i < at->result_count; i++) results[i] = ir_select(b, condition, then[i], otherwise[i]);
+    return results;
 }
 
 static ir_value **keep_branch(converger *c, const ir_instruction *at, ir_value *running) {

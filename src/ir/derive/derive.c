@@ -19,6 +19,8 @@ void ir_refuse_derivative(const ir_deriver *d, const ir_instruction *at, const c
 }
 
 static void rebuild(ir_deriver *d, arena *into) {
+    kiln_status status = ir_verify(d->function);
+    if (status != KILN_OK) leave_arena(d->scratch, status);
     d->function = ir_rebuild(&d->optimiser, into, d->function);
     ir_remove_dead_code(d->scratch, d->function);
 }
