@@ -23,9 +23,9 @@ kiln_status find_partial_derivative(const ir_function *function, int parameter, 
     if (!found) {
         if (!(found = allocate(sizeof *found))) return KILN_ERROR_MEMORY;
         *found = (known_partial){.of = function, .parameter = parameter};
-        kiln_status status =
-            ir_derive_function(&found->memory, function, &(ir_environment){0, find_library_function},
-                               parameter, &found->function);
+        kiln_status status = ir_derive_function(&found->memory, function,
+                                                &(ir_environment){.find_function = find_library_function},
+                                                parameter, &found->function);
         if (status != KILN_OK) {
             free_arena(&found->memory);
             free(found);

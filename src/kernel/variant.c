@@ -120,7 +120,7 @@ static kiln_status build(const kernel_variant *variant, variant_code *code) {
                                               : IR_REVERSE;
     ir_kernel_request request = {mode, variant->how.width, roles, (size_t)code->form.shared_bytes};
     ir_environment environment = {abilities_of(code->form.owner)->target.subgroup_width,
-                                  find_library_function};
+                                  .find_function = find_library_function};
     ir_function *derived;
     TRY(ir_derive_kernel(&code->memory, code->function, &environment, &request, &derived));
     code->function = derived;
