@@ -6,6 +6,7 @@
 enum {
     MOST_AXES = 36, /* With MOST_LOOPS, this leaves binding enough bits for the variables that it adds. */
     MOST_LOOPS = 6,
+    MOST_NESTED_TURNS = 256,   /* Of three or more loops. */
     MOST_UNROLLED = 64,        /* Copies of one term. */
     MOST_UNROLLED_COST = 1024, /* Instructions in all the copies. */
     LONGEST_PRIVATE_FOLD =
@@ -73,13 +74,23 @@ static bool fold_unrolled(expansion *in, visit *reduce, const kiln_shape *extent
     return true;
 }
 
+/* For a reduction that may lie inside the first `around` loops. */
+static bool is_nested_too_deeply(expansion *in, int around, const kiln_shape *extents) {
+    variable_set outer = 0;
+    for (int i = 0; i < around; i++) outer |= set_of(&in->kernel->loops.items[i]->axes);
+    return around > 1 && size_of_set(indices_of(in), outer) > MOST_NESTED_TURNS / shape_size(extents);
+}
+
+/* A reduction inside a loop takes only a later one. Were two loops to alternate, as in a chain of small
+ * matrix products, they would nest without limit, and the work would grow exponentially. */
 static bool fold_privately(expansion *in, visit *reduce, const kiln_shape *extents) {
     draft *kernel = in->kernel;
-    for (int i = 0; i < kernel->loops.count && !reduce->over; i++) {
-        span *known = kernel->loops.items[i];
-        if (has_extents(&known->axes, extents) && !(set_of(&known->axes) & visit_dependence(reduce)))
-            reduce->over = known;
-    }
+    int around = kernel->loops.count;
+    while (around > 0 && !(set_of(&kernel->loops.items[around - 1]->axes) & visit_dependence(reduce)))
+        around--;
+    if (is_nested_too_deeply(in, around, extents)) return false;
+    for (int i = around; i < kernel->loops.count && !reduce->over; i++)
+        if (has_extents(&kernel->loops.items[i]->axes, extents)) reduce->over = kernel->loops.items[i];
     if (!reduce->over) {
         if (kernel->loops.count == MOST_LOOPS || !add_fresh_axes(indices_of(in), extents, &reduce->folds))
             return false;
