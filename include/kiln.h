@@ -20,6 +20,7 @@
 #include "kiln/interop.h"
 #include "kiln/kernel_derivatives.h"
 #include "kiln/kernels.h"
+#include "kiln/linalg.h"
 #include "kiln/manipulation.h"
 #include "kiln/memory.h"
 #include "kiln/nan.h"

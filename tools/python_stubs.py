@@ -29,6 +29,7 @@ _Integers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 PARAMETERS = {
     "_Integers": "axes axis destination shape source",
     "bool": "copy",
+    "float | str": "ord",
     "str": "device",
     "str | PathLike[str]": "file",
 }
@@ -43,7 +44,8 @@ RESULTS = {
     "int": "len ndim size",
     "str": "device",
     "tuple[Array, ...]": "broadcast_arrays meshgrid nonzero split unstack",
-    "tuple[Array, Array]": "histogram topk",
+    "tuple[Array, Array]": "histogram linalg.lu_factor topk",
+    "tuple[Array, Array, Array, Array]": "linalg.lstsq",
     "tuple[int, ...]": "broadcast_shapes shape",
     **{f"_registry.{result.__name__}": name for name, result in NAMED_RESULTS.items()},
 }
@@ -72,4 +74,6 @@ if __name__ == "__main__":
     folder = f"{sys.argv[1]}." if sys.argv[1:] else ""
     module = importlib.import_module(f"kiln_array.{folder[:-1] or '_functions'}")
     stubs = [stub(module, folder, name) for name in sorted(vars(module)) if folder + name in ROW_BY_NAME]
+    errors = [name for name in vars(module) if name.endswith("Error")]
+    stubs = [f"from ._errors import {name} as {name}" for name in errors] + stubs
     print("# ruff: noqa: F401\n" * bool(folder) + HEADER, *stubs, sep="\n")

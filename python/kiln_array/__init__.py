@@ -4,6 +4,7 @@ from ._array import Array as Array
 
 # isort: split
 from . import fft as fft
+from . import linalg as linalg
 from . import nn as nn
 from . import random as random
 from . import sparse as sparse

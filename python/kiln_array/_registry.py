@@ -64,10 +64,41 @@ class UniqueInverseResult(NamedTuple):
     inverse_indices: _array.Array
 
 
+class EigResult(NamedTuple):
+    eigenvalues: _array.Array
+    eigenvectors: _array.Array
+
+
+class EighResult(NamedTuple):
+    eigenvalues: _array.Array
+    eigenvectors: _array.Array
+
+
+class QRResult(NamedTuple):
+    Q: _array.Array
+    R: _array.Array
+
+
+class SlogdetResult(NamedTuple):
+    sign: _array.Array
+    logabsdet: _array.Array
+
+
+class SVDResult(NamedTuple):
+    U: _array.Array
+    S: _array.Array
+    Vh: _array.Array
+
+
 # The results whose parts the standard names.
 NAMED_RESULTS: dict[str, Any] = {
     "finfo": FloatInfo,
     "iinfo": IntegerInfo,
+    "linalg.eig": EigResult,
+    "linalg.eigh": EighResult,
+    "linalg.qr": QRResult,
+    "linalg.slogdet": SlogdetResult,
+    "linalg.svd": SVDResult,
     "unique_all": UniqueAllResult,
     "unique_counts": UniqueCountsResult,
     "unique_inverse": UniqueInverseResult,

@@ -11,7 +11,7 @@
 /* clang-format off */
 #define FUNCTION_FAMILIES(X) \
     X(arrays) X(creation) X(dtypes) X(elementwise) X(fft) X(files) X(grad) X(indexing) X(manipulation) \
-    X(nn) X(products) X(random) X(reductions) X(scans) X(sorting) X(sparse) X(statistics) X(views)
+    X(linalg) X(nn) X(products) X(random) X(reductions) X(scans) X(sorting) X(sparse) X(statistics) X(views)
 /* clang-format on */
 
 enum { MOST_PARAMETERS = 12 };

@@ -359,7 +359,7 @@ def test_a_function_has_its_rows_signature_and_summary():
     assert pickle.loads(pickle.dumps(kiln_array.sqrt)) is kiln_array.sqrt
 
 
-@pytest.mark.parametrize("module", ["_functions", "fft", "nn"])
+@pytest.mark.parametrize("module", ["_functions", "fft", "linalg", "nn"])
 def test_the_stub_file_is_current(module):
     expected = run_python(ROOT / "tools" / "python_stubs.py", *[module] * (module != "_functions")).stdout
     assert (ROOT / f"python/kiln_array/{module}.pyi").read_text() == expected, "see tools/python_stubs.py"

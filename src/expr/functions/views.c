@@ -123,7 +123,7 @@ static const function_row rows[] = {
     {{"flip", "", "x, /, axis=None", "A view with the axes reversed in direction."},
      of_axes,
      {.of_axes = kiln_flip}},
-    {{"matrix_transpose", "", "x, /", "A view with the last two axes swapped: x.mT."},
+    {{"matrix_transpose", "linalg.matrix_transpose", "x, /", "A view with the last two axes swapped: x.mT."},
      call_of_array,
      {.of_array = kiln_matrix_transpose}},
     {{"moveaxis", "", "x, /, source, destination", "A view with some axes in new places."}, moveaxis, {0}},

@@ -1,0 +1,218 @@
+/* The methods that cuSOLVER and hipSOLVER both have. */
+#include "base/heap.h"
+#include "libs/faults.h"
+#include "libs/solvers/gpu.h"
+
+typedef struct {
+    TWIN_SOLVER_FUNCTIONS(AS_POINTER, )
+} twin_functions;
+
+static twin_functions nvidia, amd;
+#define IN_CUSOLVER(result, name, need, parameters) {"cusolverDn" #name, &nvidia.name, SYMBOL_##need},
+#define IN_HIPSOLVER(result, name, need, parameters) {"hipsolverDn" #name, &amd.name, SYMBOL_##need},
+static const library_symbol nvidia_symbols[] = {TWIN_SOLVER_FUNCTIONS(IN_CUSOLVER, )};
+static const library_symbol amd_symbols[] = {TWIN_SOLVER_FUNCTIONS(IN_HIPSOLVER, )};
+static library_binding cusolver = BINDING(COMPONENT_CUSOLVER, nvidia_symbols);
+static library_binding hipsolver = BINDING(COMPONENT_HIPSOLVER, amd_symbols);
+
+static const twin_functions *functions_for(const solver_job *job) { return BY_VENDOR(job, &nvidia, &amd); }
+static component library_for(const solver_job *job) {
+    return BY_VENDOR(job, COMPONENT_CUSOLVER, COMPONENT_HIPSOLVER);
+}
+#define ROUTINE(job, real, complex) TWIN(job, *functions_for(job), real, complex)
+
+bool can_bind_gpu_solver(const device *user) {
+    return can_bind_library(abilities_of(user)->libraries == LIBRARIES_NVIDIA ? &cusolver : &hipsolver, user);
+}
+
+kiln_status check_solver_result(const library_site *site, const solver_job *job, int result) {
+    if (result == 0) return KILN_OK;
+    bool lacks_memory = result == BY_VENDOR(job, CUSOLVER_STATUS_ALLOC_FAILED, HIPSOLVER_STATUS_ALLOC_FAILED);
+    return fail_in_library(BY_VENDOR(job, &cusolver, &hipsolver), site, job->method->name, result,
+                           lacks_memory ? LIBRARY_LACKS_MEMORY : LIBRARY_FAILS);
+}
+
+kiln_status find_solver_state(const library_site *site, const solver_job *job, solver_state **state) {
+    const twin_functions *functions = functions_for(job);
+    void **kept = library_state(site, library_for(job));
+    if (!*kept && !(*kept = allocate_zeroed(1, sizeof **state))) return KILN_ERROR_MEMORY;
+    *state = *kept;
+    if ((*state)->eigh_settings) return KILN_OK;
+    void *made = NULL;
+    if (!(*state)->handle) {
+        TRY(check_solver_result(site, job, functions->Create(&made)));
+        (*state)->handle = made;
+    }
+    TRY(check_solver_result(site, job, functions->SetStream((*state)->handle, site->native)));
+    return check_solver_result(site, job, functions->CreateSyevjInfo(&(*state)->eigh_settings));
+}
+
+kiln_status count_as_elements(const library_site *site, solver_job *job, int result) {
+    job->work_bytes = (size_t)larger(job->work_count, 1) * element_bytes(job);
+    return check_solver_result(site, job, result);
+}
+
+/* Begins a method, which then has the stream's `state` and the extents `m` and `n`. */
+#define BEGIN_METHOD                                     \
+    solver_state *state;                                 \
+    TRY(find_solver_state(site, job, &state));           \
+    const int m = (int)job->rows, n = (int)job->columns; \
+    void *const *at = job->at
+
+static int lower(const solver_job *job) { return BLAS_CONSTANT(job, FILL_MODE_LOWER); }
+
+/* ---- Factorisations ---- */
+
+static bool suits_one_by_one(const solver_job *job) {
+    return fits_in_32_bits(job) && !is_crowd_of_small(job);
+}
+
+static kiln_status measure_lu(const library_site *site, solver_job *job) {
+    BEGIN_METHOD;
+    return count_as_elements(site, job,
+                             ROUTINE(job, getrf_bufferSize, getrf_bufferSize)(
+                                 state->handle, m, n, at[SOLVER_MATRICES], m, &job->work_count));
+}
+
+static kiln_status factor_lu(const library_site *site, const solver_job *job) {
+    BEGIN_METHOD;
+    return check_solver_result(site, job,
+                               ROUTINE(job, getrf, getrf)(state->handle, m, n, at[SOLVER_MATRICES], m,
+                                                          at[SOLVER_WORK], at[SOLVER_VALUES],
+                                                          at[SOLVER_INFO]));
+}
+
+static kiln_status measure_cholesky(const library_site *site, solver_job *job) {
+    BEGIN_METHOD;
+    return count_as_elements(site, job,
+                             ROUTINE(job, potrf_bufferSize, potrf_bufferSize)(
+                                 state->handle, lower(job), n, at[SOLVER_MATRICES], m, &job->work_count));
+}
+
+static kiln_status factor_cholesky(const library_site *site, const solver_job *job) {
+    BEGIN_METHOD;
+    return check_solver_result(site, job,
+                               ROUTINE(job, potrf, potrf)(state->handle, lower(job), n, at[SOLVER_MATRICES],
+                                                          m, at[SOLVER_WORK], job->work_count,
+                                                          at[SOLVER_INFO]));
+}
+
+static bool suits_batched_cholesky(const solver_job *job) { return job->count > 1 && job->rows <= 1024; }
+
+static kiln_status factor_cholesky_batch(const library_site *site, const solver_job *job) {
+    BEGIN_METHOD;
+    return check_solver_result(site, job,
+                               ROUTINE(job, potrfBatched, potrfBatched)(state->handle, lower(job), n,
+                                                                        at[SOLVER_MATRIX_LIST], m,
+                                                                        at[SOLVER_INFO], (int)job->count));
+}
+
+static kiln_status measure_qr(const library_site *site, solver_job *job) {
+    BEGIN_METHOD;
+    return count_as_elements(site, job,
+                             ROUTINE(job, geqrf_bufferSize, geqrf_bufferSize)(
+                                 state->handle, m, n, at[SOLVER_MATRICES], m, &job->work_count));
+}
+
+static kiln_status factor_qr(const library_site *site, const solver_job *job) {
+    BEGIN_METHOD;
+    return check_solver_result(site, job,
+                               ROUTINE(job, geqrf, geqrf)(state->handle, m, n, at[SOLVER_MATRICES], m,
+                                                          at[SOLVER_VALUES], at[SOLVER_WORK], job->work_count,
+                                                          at[SOLVER_INFO]));
+}
+
+static kiln_status measure_q(const library_site *site, solver_job *job) {
+    BEGIN_METHOD;
+    return count_as_elements(site, job,
+                             ROUTINE(job, orgqr_bufferSize, ungqr_bufferSize)(
+                                 state->handle, m, n, (int)job->reflectors, at[SOLVER_MATRICES], m,
+                                 at[SOLVER_VALUES], &job->work_count));
+}
+
+static kiln_status form_q(const library_site *site, const solver_job *job) {
+    BEGIN_METHOD;
+    return check_solver_result(site, job,
+                               ROUTINE(job, orgqr, ungqr)(state->handle, m, n, (int)job->reflectors,
+                                                          at[SOLVER_MATRICES], m, at[SOLVER_VALUES],
+                                                          at[SOLVER_WORK], job->work_count, at[SOLVER_INFO]));
+}
+
+/* ---- Eigenvalues and singular values ---- */
+
+/* Their work space is a few squares, and its size is an int. */
+static bool suits_spectrum(const solver_job *job) {
+    return fits_in_32_bits(job) && job->rows * job->columns <= INT32_MAX / 4;
+}
+
+static kiln_status measure_eigh(const library_site *site, solver_job *job) {
+    BEGIN_METHOD;
+    return count_as_elements(site, job,
+                             ROUTINE(job, syevd_bufferSize, heevd_bufferSize)(
+                                 state->handle, eigenvector_mode(job), lower(job), n, at[SOLVER_MATRICES], m,
+                                 at[SOLVER_VALUES], &job->work_count));
+}
+
+static kiln_status eigh_by_division(const library_site *site, const solver_job *job) {
+    BEGIN_METHOD;
+    return check_solver_result(site, job,
+                               ROUTINE(job, syevd, heevd)(state->handle, eigenvector_mode(job), lower(job), n,
+                                                          at[SOLVER_MATRICES], m, at[SOLVER_VALUES],
+                                                          at[SOLVER_WORK], job->work_count, at[SOLVER_INFO]));
+}
+
+static bool suits_jacobi(const solver_job *job) { return job->count > 1 && job->rows <= 32; }
+
+static kiln_status measure_jacobi(const library_site *site, solver_job *job) {
+    BEGIN_METHOD;
+    return count_as_elements(site, job,
+                             ROUTINE(job, syevjBatched_bufferSize, heevjBatched_bufferSize)(
+                                 state->handle, eigenvector_mode(job), lower(job), n, at[SOLVER_MATRICES], m,
+                                 at[SOLVER_VALUES], &job->work_count, state->eigh_settings, (int)job->count));
+}
+
+static kiln_status eigh_by_jacobi(const library_site *site, const solver_job *job) {
+    BEGIN_METHOD;
+    return check_solver_result(site, job,
+                               ROUTINE(job, syevjBatched, heevjBatched)(
+                                   state->handle, eigenvector_mode(job), lower(job), n, at[SOLVER_MATRICES],
+                                   m, at[SOLVER_VALUES], at[SOLVER_WORK], job->work_count, at[SOLVER_INFO],
+                                   state->eigh_settings, (int)job->count));
+}
+
+/* The superdiagonal of a matrix that does not converge follows the work space. */
+static kiln_status measure_svd(const library_site *site, solver_job *job) {
+    solver_state *state;
+    TRY(find_solver_state(site, job, &state));
+    TRY(count_as_elements(site, job,
+                          ROUTINE(job, gesvd_bufferSize, gesvd_bufferSize)(
+                              state->handle, (int)job->rows, (int)job->columns, &job->work_count)));
+    job->work_bytes += 5 * (size_t)job->columns * part_bytes(job);
+    return KILN_OK;
+}
+
+static kiln_status svd_by_iteration(const library_site *site, const solver_job *job) {
+    BEGIN_METHOD;
+    signed char wanted = job->vectors == VECTORS_NONE ? 'N' : job->vectors == VECTORS_FULL ? 'A' : 'S';
+    void *superdiagonal = (char *)at[SOLVER_WORK] + (size_t)job->work_count * element_bytes(job);
+    return check_solver_result(
+        site, job,
+        ROUTINE(job, gesvd, gesvd)(state->handle, wanted, wanted, m, n, at[SOLVER_MATRICES], m,
+                                   at[SOLVER_VALUES], at[SOLVER_LEFT], m, at[SOLVER_RIGHT], n,
+                                   at[SOLVER_WORK], job->work_count, superdiagonal, at[SOLVER_INFO]));
+}
+
+static const solver_method methods[] = {
+    {SOLVER_LU, "getrf", suits_one_by_one, measure_lu, .solve = factor_lu},
+    {SOLVER_CHOLESKY, "potrfBatched", suits_batched_cholesky, NULL, factor_cholesky_batch, LARGEST_BATCH,
+     .takes_lists = true},
+    {SOLVER_CHOLESKY, "potrf", fits_in_32_bits, measure_cholesky, .solve = factor_cholesky},
+    {SOLVER_QR, "geqrf", suits_one_by_one, measure_qr, .solve = factor_qr},
+    {SOLVER_FORM_Q, "ungqr", suits_one_by_one, measure_q, .solve = form_q},
+    {SOLVER_EIGH, "heevjBatched", suits_jacobi, measure_jacobi, eigh_by_jacobi, LARGEST_BATCH,
+     .is_fair_weather = true},
+    {SOLVER_EIGH, "heevd", suits_spectrum, measure_eigh, .solve = eigh_by_division},
+    {SOLVER_SVD, "gesvd", suits_spectrum, measure_svd, .solve = svd_by_iteration},
+};
+
+const solver_table twin_solvers = {can_bind_gpu_solver, methods, COUNT_OF(methods), NULL};

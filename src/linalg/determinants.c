@@ -1,0 +1,130 @@
+/* Determinants, from the diagonal of U. */
+#include "array/reductions.h"
+#include "linalg/solvers.h"
+
+#include <float.h>
+
+enum { MATRIX, PACKED, PIVOTS };
+
+static lu_factors factors_in(const application *applied) {
+    return (lu_factors){applied->inputs[PACKED], applied->inputs[PIVOTS]};
+}
+
+static node *product_along_last(node *x) {
+    return x ? reduce_with(IR_MULTIPLY, x, (reduced_axes){1u << (rank_of(x) - 1), false}) : NULL;
+}
+
+/* Each exchange of rows changes the sign. */
+static node *signed_pivots(lu_factors factors) {
+    node *diagonal = main_diagonal(factors.packed);
+    node *stays = equal(node_cast(factors.pivots, KILN_I64), node_iota(rows_of(factors.packed), 0, 1));
+    return node_select(stays, diagonal, negative(diagonal));
+}
+
+/* Adding zero turns -0 into 0. */
+static node *sign_of_product(node *terms) {
+    return add(product_along_last(sign_of(terms)), constant_like(terms, 0));
+}
+static node *logarithm_of_product(node *terms) { return sum_along_last(elementary(IR_LOG, absolute(terms))); }
+
+/* The plain product is exact for small integers, but may leave the range on its way. */
+static kiln_status run_determinant(application *applied) {
+    node *terms = signed_pivots(factors_in(applied)), *product = product_along_last(terms);
+    node *by_logarithm =
+        scaled(IR_MULTIPLY, sign_of_product(terms), elementary(IR_EXP, logarithm_of_product(terms)));
+    node *is_sound = node_binary(IR_AND, is_finite(product), node_cast(product, KILN_BOOL));
+    applied->outputs[0] = node_select(is_sound, product, by_logarithm);
+    return KILN_OK;
+}
+
+static kiln_status run_logarithm(application *applied) {
+    node *terms = signed_pivots(factors_in(applied));
+    applied->outputs[0] = sign_of_product(terms);
+    applied->outputs[1] = logarithm_of_product(terms);
+    return KILN_OK;
+}
+
+static node *inverse_adjoint(node *a, lu_factors factors) {
+    return solve_factored(a, factors, identity_like(a, rows_of(a), rows_of(a)), true);
+}
+
+static node *per_matrix(node *numbers) { return as_columns(as_columns(numbers)); }
+static node *inner_product(node *x, node *y) {
+    return sum_along_last(sum_along_last(multiply(conjugate(x), y)));
+}
+
+static node *determinant_of_factored(node *a, lu_factors factors);
+
+/* The gradient is the conjugate of the cofactors. They are smooth even where A is singular, so moving a zero
+ * pivot by a rounding error changes them by no more than one. */
+static node *gradient_of_determinant(const application *applied) {
+    node *a = applied->inputs[MATRIX];
+    lu_factors factors = factors_in(applied);
+    if (a->size == 0) return a;
+    node *packed = factors.packed;
+    node *size = reduce_with(IR_MAXIMUM, absolute(upper_part(packed, 0)),
+                             (reduced_axes){3u << (rank_of(a) - 2), true});
+    node *epsilon = constant_like(size, real_dtype(a->dtype) == KILN_F32 ? FLT_EPSILON : DBL_EPSILON);
+    node *nudge = node_select(node_cast(size, KILN_BOOL), multiply(size, epsilon), epsilon);
+    factors.packed =
+        with_diagonal(packed, node_select(node_cast(packed, KILN_BOOL), packed, node_cast(nudge, a->dtype)));
+    return multiply(per_matrix(conjugate(determinant_of_factored(a, factors))), inverse_adjoint(a, factors));
+}
+
+static kiln_status forward_determinant(const application *applied, node *const *tangents, node **results) {
+    if (!tangents[MATRIX]) return KILN_OK;
+    return accumulate(results, inner_product(gradient_of_determinant(applied), tangents[MATRIX]));
+}
+
+static kiln_status reverse_determinant(const application *applied, node *const *cotangents,
+                                       const bool *is_wanted, node **results) {
+    if (!is_wanted[MATRIX]) return KILN_OK;
+    return accumulate(&results[MATRIX],
+                      multiply(per_matrix(cotangents[0]), gradient_of_determinant(applied)));
+}
+
+static kiln_status forward_logarithm(const application *applied, node *const *tangents, node **results) {
+    node *a = applied->inputs[MATRIX];
+    if (!tangents[MATRIX]) return KILN_OK;
+    node *trace = inner_product(inverse_adjoint(a, factors_in(applied)), tangents[MATRIX]);
+    if (is_kind(a->dtype, KIND_COMPLEX))
+        TRY(accumulate(&results[0], multiply(times_i(imaginary_part(trace)), applied->outputs[0])));
+    return accumulate(&results[1], real_part(trace));
+}
+
+static kiln_status reverse_logarithm(const application *applied, node *const *cotangents,
+                                     const bool *is_wanted, node **results) {
+    node *a = applied->inputs[MATRIX], *weight = NULL;
+    if (cotangents[1]) TRY(accumulate(&weight, node_cast(cotangents[1], a->dtype)));
+    if (cotangents[0] && is_kind(a->dtype, KIND_COMPLEX))
+        TRY(accumulate(&weight,
+                       times_i(imaginary_part(multiply(conjugate(applied->outputs[0]), cotangents[0])))));
+    if (!weight || !is_wanted[MATRIX]) return KILN_OK;
+    return accumulate(&results[MATRIX],
+                      multiply(per_matrix(weight), inverse_adjoint(a, factors_in(applied))));
+}
+
+static node *determinant_of_factored(node *a, lu_factors factors) {
+    static const operation kind = {"linalg.det", .run = run_determinant, forward_determinant,
+                                   reverse_determinant};
+    return result_of_operation(&(application){&kind, .input_count = 3, .output_count = 1,
+                                              .inputs = {a, factors.packed, factors.pivots}});
+}
+
+node *determinant(node *a) {
+    lu_factors factors;
+    return factor_lu_as_constant(a, &factors) == KILN_OK ? determinant_of_factored(a, factors) : NULL;
+}
+
+kiln_status log_determinant(node *a, node **sign, node **logarithm) {
+    static const operation kind = {"linalg.slogdet", .run = run_logarithm, forward_logarithm,
+                                   reverse_logarithm};
+    lu_factors factors;
+    TRY(factor_lu_as_constant(a, &factors));
+    application applied = {&kind, .input_count = 3, .output_count = 2,
+                           .inputs = {a, factors.packed, factors.pivots}};
+    TRY(apply_operation(&applied));
+    *sign = applied.outputs[0];
+    *logarithm = applied.outputs[1];
+    return KILN_OK;
+}

@@ -1,0 +1,147 @@
+#include "linalg/spectra.h"
+
+#include "array/reductions.h"
+#include "array/transfers.h"
+#include "base/log.h"
+#include "linalg/failures.h"
+
+/* ---- Taming the input ---- */
+
+static node *largest_parts(node *a) {
+    node *sizes = absolute(real_part(a));
+    if (is_kind(a->dtype, KIND_COMPLEX)) sizes = node_binary(IR_MAXIMUM, sizes, absolute(imaginary_part(a)));
+    kiln_shape shape = vectors_like(a, 1);
+    return node_reshape(reduce_with(IR_MAXIMUM, sizes, (reduced_axes){3u << (rank_of(a) - 2), false}),
+                        &shape);
+}
+
+/* Given NaN, some solvers never end, and LAPACK's may stop the process. */
+static kiln_status require_finite(node *largest) {
+    matrix_failure failure;
+    TRY(find_failure(logical_not(is_finite(largest)), &failure));
+    if (!failure.is_found) return KILN_OK;
+    return refuse(KILN_ERROR_LINALG, cause("%s has an element that is NaN or infinite", failure.name),
+                  "Find where that came from with isfinite, or replace it with nan_to_num.");
+}
+
+/* The power of two by which to divide each matrix, so that no solver's squares leave the range. It is 1 for
+ * all but extreme ones. */
+static node *choose_scales(node *largest) {
+    bool is_single = largest->dtype == KILN_F32;
+    kiln_dtype bits = is_single ? KILN_I32 : KILN_I64;
+    node *mask = node_integer(bits, is_single ? 0x7f800000 : 0x7ff0000000000000);
+    node *power = node_bit_cast(node_binary(IR_AND, node_bit_cast(largest, bits), mask), largest->dtype);
+    power = node_binary(IR_MAXIMUM, power, constant_like(power, is_single ? 0x1p-126 : 0x1p-1022));
+    node *limit = constant_like(power, is_single ? 0x1p20 : 0x1p200);
+    node *floor = constant_like(power, is_single ? 0x1p-20 : 0x1p-200);
+    return divide(power, node_binary(IR_MAXIMUM, node_binary(IR_MINIMUM, power, limit), floor));
+}
+
+/* ---- One attempt ---- */
+
+static const char *name_of(solver_task task) {
+    return task == SOLVER_SVD ? "svd" : task == SOLVER_EIG ? "eig" : "eigh";
+}
+
+static kiln_status choose_device(device *owner, solver_job *job, device **chosen) {
+    static bool has_warned;
+    *chosen = owner;
+    if (find_solver(owner, job)) return KILN_OK;
+    TRY(find_device("cpu", chosen));
+    TRY(require_lapack(*chosen));
+    if (!find_solver(*chosen, job))
+        return refuse(KILN_ERROR_UNSUPPORTED,
+                      cause("a matrix of %lld by %lld is too large for the 32-bit interface of LAPACK's %s",
+                            (long long)job->rows, (long long)job->columns, name_of(job->task)),
+                      "Reduce it first, with linalg.qr or by a projection.");
+    if (!has_warned)
+        log_message(
+            KILN_LOG_WARNING,
+            "%s has no library that can do this %s, so it runs on the CPU's LAPACK, as will any other that "
+            "lacks one; `kiln doctor` lists the libraries",
+            device_name(owner), name_of(job->task));
+    has_warned = true;
+    return KILN_OK;
+}
+
+static kiln_status allocate_results(const solver_job *job, device *owner, node **operands) {
+    int64_t m = job->rows, n = job->columns, k = smaller(m, n), count = job->count;
+    kiln_dtype dtype = job->dtype;
+    bool is_split = job->task == SOLVER_EIG && part_count(dtype) == 1, is_full = job->vectors == VECTORS_FULL;
+    operands[SOLVER_VALUES] =
+        new_stack(owner, job->task == SOLVER_EIG ? dtype : real_dtype(dtype), count, is_split ? 2 * k : k, 1);
+    if (!operands[SOLVER_VALUES]) return last_status();
+    if (job->vectors == VECTORS_NONE || job->task == SOLVER_EIGH) return KILN_OK;
+    if (job->task == SOLVER_SVD &&
+        !(operands[SOLVER_LEFT] = new_stack(owner, dtype, count, m, is_full ? m : k)))
+        return last_status();
+    operands[SOLVER_RIGHT] = new_stack(owner, dtype, count, is_full ? n : k, n);
+    return operands[SOLVER_RIGHT] ? KILN_OK : last_status();
+}
+
+static node *brought_home(node *result, const node *a) {
+    return result ? move_to_device(result, a->owner) : NULL;
+}
+
+static kiln_status collect(const solver_job *job, node *const *operands, const node *a, vector_choice vectors,
+                           spectrum *found) {
+    *found = (spectrum){.values = brought_home(vectors_of_stack(operands[SOLVER_VALUES], a), a)};
+    if (vectors == VECTORS_NONE) return found->values ? KILN_OK : last_status();
+    node *right = operands[job->task == SOLVER_EIGH ? SOLVER_MATRICES : SOLVER_RIGHT];
+    found->right = brought_home(matrices_of_stack(job->method->gives_v ? adjoint(right) : right, a), a);
+    if (job->task != SOLVER_SVD) return found->values && found->right ? KILN_OK : last_status();
+    int64_t columns = vectors == VECTORS_FULL ? job->rows : diagonal_length(a);
+    found->left = brought_home(some_columns(matrices_of_stack(operands[SOLVER_LEFT], a), 0, columns), a);
+    return found->values && found->right && found->left ? KILN_OK : last_status();
+}
+
+static kiln_status attempt(solver_job job, node *a, spectrum *found) {
+    const solver_job asked = job;
+    device *worker;
+    TRY(choose_device(a->owner, &job, &worker));
+    node *operands[SOLVER_OPERAND_COUNT] = {copy_to_stack(move_to_device(a, worker))};
+    if (!operands[SOLVER_MATRICES]) return last_status();
+    TRY(allocate_results(&job, worker, operands));
+    TRY(run_job(&job, operands));
+    matrix_failure failure;
+    TRY(find_failure(node_cast(vectors_of_stack(operands[SOLVER_INFO], a), KILN_BOOL), &failure));
+    if (!failure.is_found) return collect(&job, operands, a, asked.vectors, found);
+    if (!job.method->is_fair_weather)
+        return refuse(KILN_ERROR_LINALG, cause("%s did not converge on %s", job.method->name, failure.name),
+                      "Try it in float64, or balance the sizes of its rows and columns.");
+    log_message(KILN_LOG_INFO, "%s gave up on %s, so a slower method takes over", job.method->name,
+                failure.name);
+    job = asked;
+    job.is_careful = true;
+    return attempt(job, a, found);
+}
+
+/* ---- Any matrix ---- */
+
+static kiln_status find_empty_spectrum(solver_task task, node *a, vector_choice vectors, spectrum *found) {
+    int64_t m = rows_of(a), n = columns_of(a), k = smaller(m, n);
+    bool is_split = task == SOLVER_EIG && part_count(a->dtype) == 1;
+    kiln_shape shape = vectors_like(a, is_split ? 2 * k : k);
+    *found =
+        (spectrum){node_allocated(a->owner, task == SOLVER_EIG ? a->dtype : real_dtype(a->dtype), &shape),
+                   identity_like(a, m, vectors == VECTORS_FULL ? m : k),
+                   identity_like(a, vectors == VECTORS_FULL ? n : k, n)};
+    return found->values && found->left && found->right ? KILN_OK : last_status();
+}
+
+kiln_status find_spectrum(solver_task task, node *a, vector_choice vectors, spectrum *found) {
+    if (!a) return last_status();
+    if (a->size == 0) return find_empty_spectrum(task, a, vectors, found);
+    node *largest = largest_parts(a);
+    TRY(require_finite(largest));
+    node *scales = choose_scales(largest), *tamed = scaled(IR_DIVIDE, a, as_columns(scales));
+    library_family family = abilities_of(a->owner)->libraries;
+    bool is_turned = rows_of(a) < columns_of(a) && family != LIBRARIES_HOST && family != LIBRARIES_NONE;
+    if (!(tamed = is_turned ? transposed(tamed) : tamed)) return last_status();
+    solver_job job = job_on(task, tamed);
+    job.vectors = vectors;
+    TRY(attempt(job, tamed, found));
+    if (is_turned) *found = (spectrum){found->values, transposed(found->right), transposed(found->left)};
+    found->values = scaled(IR_MULTIPLY, found->values, scales);
+    return found->values ? KILN_OK : last_status();
+}

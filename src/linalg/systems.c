@@ -1,0 +1,101 @@
+/* The public functions that solve square systems. Each starts its work before it waits to learn whether a
+ * matrix was singular, so that the device never idles. */
+#include "linalg/failures.h"
+#include "linalg/operands.h"
+
+static node *if_regular(node *result, node *factors) {
+    return result && require_regular(factors) == KILN_OK ? result : NULL;
+}
+
+static node *solution_of(node *a, node *b) {
+    lu_factors factors;
+    if (!b || factor_lu_as_constant(a, &factors) != KILN_OK) return NULL;
+    return if_regular(solve_factored(a, factors, b, false), factors.packed);
+}
+
+node *inverse_of(node *a) { return a ? solution_of(a, identity_like(a, rows_of(a), rows_of(a))) : NULL; }
+
+kiln_array *kiln_linalg_solve(kiln_array *a, kiln_array *b) {
+    PUBLIC_CALL;
+    linear_system system;
+    if (read_system(a, b, SQUARE_MATRICES, &system)) return publish(NULL);
+    return publish(as_solution(&system, solution_of(system.a, system.b)));
+}
+
+kiln_array *kiln_linalg_inv(kiln_array *x) {
+    PUBLIC_CALL;
+    kiln_dtype given;
+    node *a = read_matrices(x, SQUARE_MATRICES, &given);
+    return publish(as_given(inverse_of(a), given));
+}
+
+kiln_status kiln_linalg_lu_factor(kiln_array *x, kiln_array **lu, kiln_array **pivots) {
+    PUBLIC_CALL;
+    kiln_dtype given;
+    lu_factors factors = {0};
+    factor_lu(read_matrices(x, ANY_MATRICES, &given), &factors);
+    return publish_as_given(given, 2, (node *[]){factors.packed, factors.pivots},
+                            (kiln_array * *[]){lu, pivots});
+}
+
+static kiln_status check_transposition(kiln_transposition trans) {
+    if ((unsigned)trans <= KILN_CONJUGATE_TRANSPOSE) return KILN_OK;
+    return refuse(KILN_ERROR_VALUE, cause("`trans` is %d", (int)trans),
+                  "Pass 0 for the matrix itself, 1 for its transpose, or 2 for its conjugate transpose.");
+}
+
+/* One that is out of range is reported by the next wait. */
+static node *read_pivots(kiln_array *pivots, const node *packed) {
+    static const ir_check in_range = {KILN_ERROR_INDEX,
+                                      "the pivot {} is out of range for a matrix of {} rows",
+                                      "Pass the pivots of linalg.lu_factor, which count from 0."};
+    node *given = node_on(node_cast(of_kind(read_array(pivots), KINDS_INTEGER), KILN_I64), packed->owner);
+    kiln_shape shape = vectors_like(packed, rows_of(packed));
+    if (given && !same_shape(shape_of(given), &shape))
+        return refuse_node(KILN_ERROR_SHAPE,
+                           cause("factors of shape %s need pivots of shape %s, not %s",
+                                 show_shape(shape_of(packed)).text, show_shape(&shape).text,
+                                 show_shape(shape_of(given)).text),
+                           "Pass both results of linalg.lu_factor.");
+    node *rows = node_integer(KILN_I64, rows_of(packed));
+    node *holds = node_binary(IR_LESS, node_cast(given, KILN_U64), node_cast(rows, KILN_U64));
+    return node_check(node_cast(given, KILN_I32), holds, &in_range, 2, (node *[]){given, rows});
+}
+
+kiln_array *kiln_linalg_lu_solve(kiln_array *lu, kiln_array *pivots, kiln_array *b,
+                                 kiln_transposition trans) {
+    PUBLIC_CALL;
+    linear_system system;
+    if (read_system(lu, b, SQUARE_MATRICES, &system) || check_transposition(trans)) return publish(NULL);
+    lu_factors factors = {system.a, read_pivots(pivots, system.a)};
+    if (!factors.pivots) return publish(NULL);
+    return publish(as_solution(&system, if_regular(solve_by_factors(factors, system.b, trans), system.a)));
+}
+
+kiln_array *kiln_linalg_solve_triangular_ex(kiln_array *a, kiln_array *b, bool lower,
+                                            const kiln_triangular_options *options) {
+    PUBLIC_CALL_NAMED("kiln_linalg_solve_triangular");
+    linear_system system;
+    kiln_triangular_options chosen;
+    if (read_system(a, b, SQUARE_MATRICES, &system) || copy_options(options, &chosen, sizeof chosen) ||
+        check_transposition(chosen.trans))
+        return publish(NULL);
+    node *x =
+        solve_triangular(system.a, system.b, (triangle_form){lower, chosen.unit_diagonal}, chosen.trans);
+    return publish(as_solution(&system, chosen.unit_diagonal ? x : if_regular(x, system.a)));
+}
+
+kiln_array *kiln_linalg_solve_triangular(kiln_array *a, kiln_array *b, bool lower) {
+    return kiln_linalg_solve_triangular_ex(a, b, lower, NULL);
+}
+
+kiln_array *kiln_linalg_cho_solve(kiln_array *cholesky_factor, kiln_array *b, bool lower) {
+    PUBLIC_CALL;
+    linear_system system;
+    if (read_system(cholesky_factor, b, SQUARE_MATRICES, &system)) return publish(NULL);
+    triangle_form form = {lower, false};
+    node *x =
+        solve_triangular(system.a, system.b, form, lower ? KILN_NO_TRANSPOSE : KILN_CONJUGATE_TRANSPOSE);
+    x = solve_triangular(system.a, x, form, lower ? KILN_CONJUGATE_TRANSPOSE : KILN_NO_TRANSPOSE);
+    return publish(as_solution(&system, if_regular(x, system.a)));
+}

@@ -1,0 +1,12 @@
+#include "check.h"
+
+#include <cublas_v2.h>
+#include <cusolverDn.h>
+
+#include "libs/solvers/gpu_lists.h"
+
+CUSOLVER_TWINS(CHECK_FUNCTION)
+CUSOLVER_OWN_FUNCTIONS(CHECK_FUNCTION)
+CUBLAS_SOLVERS(CHECK_FUNCTION)
+CUBLAS_SOLVER_EXTRAS(CHECK_FUNCTION)
+CUSOLVER_CONSTANTS(CHECK_CONSTANT)
