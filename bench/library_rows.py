@@ -99,6 +99,27 @@ def sparse_product(name: str, *width: int, **more: Any) -> LibraryRow:
     return product(name, on_gpu, on_cpu, inputs=scattered_rows, arguments=as_sparse, **more)
 
 
+def solver(name: str, gpu_shapes: Shapes, cpu_shapes: Shapes, form: Form, **more: Any) -> LibraryRow:
+    return LibraryRow(name, gpu_shapes, cpu_shapes, form, form, form, **more)
+
+
+def solve(module: Any, a: Any, b: Any) -> Any:
+    return module.linalg.solve(a, b)
+
+
+def well_conditioned(xp: Any, a: Any, b: Any) -> tuple[Any, ...]:
+    """Its rows are reversed, so that it still needs pivoting."""
+    return xp.flip(a + a.shape[-1] ** 0.5 * xp.eye(a.shape[-1], dtype=a.dtype), axis=-2).copy(), b
+
+
+def svd(module: Any, a: Any) -> Any:
+    return module.linalg.svd(a, full_matrices=False)
+
+
+def multiplied_back(module: Any, u: Any, s: Any, vh: Any) -> tuple[Any, ...]:
+    return s, (u * s) @ vh
+
+
 ROWS = [
     product("matmul f32", squares(8192), squares(2048), cpu_target=0.9),
     product("matmul f16", squares(8192), (), dtype="float16", tolerance=2e-3),
@@ -115,4 +136,19 @@ ROWS = [
     sparse_product("sparse times vector, own kernel", gpu_target=0, own_kernels=True),
     sparse_product("sparse times 16 columns", 16),
     sparse_product("sparse times 16 columns, own kernel", 16, gpu_target=0, own_kernels=True),
+    solver("solve", ((4096, 4096), (4096,)), ((1024, 1024), (1024,)), solve, inputs=well_conditioned),
+    solver("solve, 4096 right-hand sides", squares(4096), (), solve, inputs=well_conditioned),
+    solver(
+        "solve, batched", ((4096, 32, 32), (4096, 32, 4)), (), solve, inputs=well_conditioned, gpu_target=0
+    ),
+    solver(
+        "solve, own kernels",
+        squares(4096),
+        (),
+        solve,
+        inputs=well_conditioned,
+        gpu_target=0,
+        own_kernels=True,
+    ),
+    solver("svd", ((2048, 2048),), ((512, 512),), svd, compared=multiplied_back),
 ]
