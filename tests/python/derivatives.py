@@ -75,7 +75,9 @@ def check_derivatives(function, inputs, upload=xp.asarray, seed=0):
 
     weights = [random_like(random, value) for value in values]
     again, pull_back = xp.vjp(results, *map(upload, inputs))
-    gradients = on_host(pull_back([*map(upload, weights)]))
+    gradients = on_host(
+        pull_back([upload(w).to_device(x.device) for w, x in zip(weights, again, strict=True)])
+    )
     assert [(x.shape, x.dtype) for x in gradients] == [(x.shape, x.dtype) for x in inputs]
     for value, other in zip(values, on_host(again), strict=True):
         np.testing.assert_allclose(other, value, 1e-12, 1e-12 * size_of(values), err_msg="the modes' values")
