@@ -1,6 +1,7 @@
 # A thin layer over CMake.
 #
 #   make            the library and the command, in build/
+#   make mpi        also libkiln_mpi and its examples, against the MPI that mpicc belongs to
 #   make run        the worked example, on the best device
 #   make test       every test, on every device; it first installs what the tests need
 #   make test-gpu   every test, on a GPU, with no network
@@ -24,10 +25,13 @@ compile = cmake -S . -B $(BUILD) $(1) $(CMAKE_FLAGS) >/dev/null && cmake --build
 
 # The targets share a build folder, and CMake runs its own jobs.
 .NOTPARALLEL:
-.PHONY: all run test test-c test-python test-gpu test-amd test-hip-on-nvidia lint bench clean
+.PHONY: all mpi run test test-c test-python test-gpu test-amd test-hip-on-nvidia lint bench clean
 
 all:
 	$(call compile,,kiln kiln_static kiln_command)
+
+mpi: all
+	$(call compile,-DKILN_NEEDS_MPI=ON,kiln_mpi example_mpi_heat example_mpi_training)
 
 run: all
 	$(call compile,,example_nearest)
@@ -61,7 +65,7 @@ lint:
 	tools/lint
 
 bench: all
-	$(call compile,,bench_latency bench_kernels)
+	$(call compile,,bench_latency bench_kernels bench_streams)
 	$(WITH_KILN) $(PYTHON) bench/run.py --build $(BUILD) $(BENCH)
 
 clean:

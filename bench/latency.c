@@ -1,43 +1,14 @@
 /* The measurements that must be made from C. Each mode prints one line of numbers, in seconds. */
-#include <kiln.h>
+#include "timing.h"
 
 #include <dlfcn.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-enum { BATCHES = 7, SMALL_CALLS = 2000, TRANSFER_BYTES = 1 << 30 };
+enum { SMALL_CALLS = 2000, TRANSFER_BYTES = 1 << 30 };
 #define WARM_UP_SECONDS 0.7
 
-static double now(void) {
-    struct timespec moment;
-    clock_gettime(CLOCK_MONOTONIC, &moment);
-    return (double)moment.tv_sec + (double)moment.tv_nsec * 1e-9;
-}
-
-static void require(kiln_status status) {
-    if (status == KILN_OK) return;
-    fprintf(stderr, "%s\n", kiln_error_text());
-    exit(1);
-}
-
-static int compare_times(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static void print_median(void (*work)(void *context), void *context, int calls) {
-    double times[BATCHES];
-    work(context);
-    for (int batch = 0; batch < BATCHES; batch++) {
-        require(kiln_synchronize());
-        double start = now();
-        for (int i = 0; i < calls; i++) work(context);
-        require(kiln_synchronize());
-        times[batch] = (now() - start) / calls;
-    }
-    qsort(times, BATCHES, sizeof *times, compare_times);
-    printf("%.9f ", times[BATCHES / 2]);
+    printf("%.9f ", median_seconds(work, context, calls));
 }
 
 static void make_inputs(int64_t size, kiln_array **inputs) {

@@ -102,6 +102,28 @@ def latency_table(seconds: dict[str, float]) -> str:
     return table(["Milliseconds", "Kiln", "The driver alone"], cells)
 
 
+def stream_table(seconds: dict[str, float]) -> str:
+    stages = ", ".join(
+        f"{stage} {milliseconds(seconds[stage])}" for stage in ("upload", "compute", "download")
+    )
+    lines = [
+        ["100 small kernels: launched, against replayed", "launched", "replayed", "2.5 or more"],
+        [
+            f"1 GiB in a pipeline, against its slowest stage ({stages})",
+            "pipeline",
+            "slowest_stage",
+            "1.4 or less",
+        ],
+        ["100 large kernels: by the profiler, against by events", "by_profile", "by_events", "0.95 to 1.05"],
+        ["100 small kernels: in a profile, against outside one", "launched_in_profile", "launched", ""],
+    ]
+    cells = [
+        [label, milliseconds(seconds[a]), milliseconds(seconds[b]), f"{seconds[a] / seconds[b]:.2f}", target]
+        for label, a, b, target in lines
+    ]
+    return table(["Milliseconds", "First", "Second", "Ratio", "Target"], cells)
+
+
 def kernel_table(rows: list[Row]) -> str:
     def cells(row: Row, version: str, target: float) -> list[str]:
         ratio = row[version] / row["nvcc"]
@@ -147,6 +169,7 @@ def markdown(results: dict[str, Any]) -> str:
         ("sweep", sweep_table),
         ("latency", latency_table),
         ("kernels", kernel_table),
+        ("streams", stream_table),
         ("libraries", library_table),
     ):
         if results.get(key):

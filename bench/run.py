@@ -16,10 +16,11 @@ import latency
 import library_calls
 import measure
 import report
+import streams
 from libraries import CPU_PEERS, GPU_PEERS, CuPy, Kiln, Library, NumPy, PyTorch
 from workloads import WORKLOADS, Workload, for_cpu, sweep
 
-PARTS = ("workloads", "sweep", "latency", "kernels", "libraries", "scaling", "start")
+PARTS = ("workloads", "sweep", "latency", "kernels", "streams", "libraries", "scaling", "start")
 CPU_PARTS = ("workloads", "scaling", "start")
 SMALL_TARGET_FROM_C = 6
 
@@ -185,6 +186,7 @@ def main() -> int:
         ),
         "scaling": lambda: cpu.measure_scaling(options.build),
         "start": lambda: cpu.measure_start(options.build),
+        "streams": lambda: streams.measure_streams(program.with_name("bench_streams")),
         "sweep": lambda: bench.run_all(sweep(), options.only, []),
     }
     output = options.output or options.build / "bench"

@@ -15,7 +15,7 @@ from pathlib import Path
 from urllib.parse import urljoin
 from urllib.request import Request, urlopen
 
-TOOLKIT = ["cuda-runtime", "cuda-cupti", "cuda-nvrtc", "cublas", "cufft", "cusolver", "cusparse"]
+TOOLKIT = ["cuda-runtime", "cuda-cupti", "cuda-nvrtc", "nvtx", "cublas", "cufft", "cusolver", "cusparse"]
 ADD_ONS = ["nvidia-cudnn", "nvidia-nccl", "cutensor"]
 PACKAGES = {
     "cuda12": [f"nvidia-{name}-cu12" for name in (*TOOLKIT, "cuda-nvcc")]

@@ -62,6 +62,7 @@ _capsule_destructor = declare("kiln_dlpack_capsule_destructor", None)
 _data_on = declare("kiln_data_on", c_void_p, c_void_p, c_void_p)
 _dlpack_device = declare("kiln_dlpack_device", c_int, c_void_p, POINTER(c_int32), POINTER(c_int32))
 _empty_pinned = declare("kiln_empty_pinned", c_void_p, Shape, c_int)
+_empty_unified = declare("kiln_empty_unified", c_void_p, Shape, c_int)
 _follow_stream = declare("kiln_follow_stream", c_int, c_void_p, c_void_p)
 _strides = declare("kiln_strides", c_int, c_void_p, POINTER(c_int64))
 _wrap_device = declare("kiln_wrap_device", c_void_p, c_void_p, Shape, c_int, POINTER(_WrapOptions))
@@ -294,17 +295,27 @@ def share_cuda_array(obj: object) -> _array.Array | None:
 # ---- Fast transfers ----
 
 
+def _empty(make: Any, shape: int | Sequence[int], dtype: object, device: str | None) -> _array.Array:
+    element = BY_NAME["float64"] if dtype is None else find_dtype(dtype)
+    if element is None:
+        name = make.__name__.removeprefix("kiln_")
+        raise TypeError(f"{name}: {dtype!r} is not an element type\nUse one of {', '.join(BY_NAME)}.")
+    with on_device(device):
+        return _array.checked(make(_shape(shape if isinstance(shape, Sequence) else (shape,)), element._code))
+
+
 def empty_pinned(
     shape: int | Sequence[int], *, dtype: object = None, device: str | None = None
 ) -> _array.Array:
     """An array on "cpu", not initialised, that `device` copies to and from at the bus's full speed."""
-    element = BY_NAME["float64"] if dtype is None else find_dtype(dtype)
-    if element is None:
-        raise TypeError(f"empty_pinned: {dtype!r} is not an element type\nUse one of {', '.join(BY_NAME)}.")
-    with on_device(device):
-        return _array.checked(
-            _empty_pinned(_shape(shape if isinstance(shape, Sequence) else (shape,)), element._code)
-        )
+    return _empty(_empty_pinned, shape, dtype, device)
+
+
+def empty_unified(
+    shape: int | Sequence[int], *, dtype: object = None, device: str | None = None
+) -> _array.Array:
+    """An array on `device`, not initialised, whose pages the driver moves between it and the host."""
+    return _empty(_empty_unified, shape, dtype, device)
 
 
 def download(x: _array.Array, out: Any, /) -> None:

@@ -87,6 +87,11 @@ def xp(request):
         yield kiln_array
 
 
+@pytest.fixture(params=DEVICES)
+def device(request):
+    return request.param
+
+
 @pytest.fixture
 def host(tmp_path):
     """For behaviour that no device has a part in."""

@@ -88,7 +88,7 @@ static kiln_status refuse_old_driver(const char *evidence) {
 }
 
 static kiln_status load_symbols(void) {
-#define AS_ROW(field, symbol, version, parameters) {&cuda.field, &cuda.field##_symbol, symbol, version},
+#define AS_ROW(field, symbol, version, parameters) {&cuda.field, &cuda.field##_symbol, #symbol, version},
     static const struct {
         void *function;
         const char **kept_symbol, *symbol;

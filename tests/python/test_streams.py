@@ -1,0 +1,72 @@
+"""Streams, events, recordings and pools, from Python."""
+
+import numpy as np
+import pytest
+
+import kiln_array as xp
+
+
+def test_with_blocks_nest_and_restore_the_stream(device):
+    with xp.on_device(device):
+        first, outer, inner = xp.current_stream(), xp.Stream(), xp.Stream()
+        with outer:
+            with inner:
+                assert xp.current_stream() == inner
+                x = xp.arange(4) * 2
+                xp.eval(x)
+            assert xp.current_stream() == outer
+            assert np.asarray(x + 1).tolist() == [1, 3, 5, 7]
+        assert xp.current_stream() == first
+        assert bool(outer.native) == (":" in device)
+
+
+def test_events_time_a_copy_through_pinned_memory(device):
+    with xp.on_device(device), xp.Stream() as stream:
+        pinned = xp.empty_pinned(1000, dtype=xp.int64)
+        start = xp.Event()
+        xp.transfer(pinned, xp.arange(1000) ** 2)
+        end = xp.Event(stream)
+        xp.Stream().wait(end)
+        assert end.seconds_since(start) > 0
+        assert end.is_done()
+        np.testing.assert_array_equal(np.asarray(pinned), np.arange(1000) ** 2)
+
+
+def test_a_recorded_training_step_follows_numpy(device):
+    data = np.random.default_rng(0).normal(size=(3, 20, 4))
+    with xp.on_device(device):
+        x, w, rate = xp.asarray(data[0]), xp.zeros(4), xp.asarray(0.1)
+        with xp.Recording() as step:
+            w -= rate * xp.grad(lambda w: xp.mean((x @ w - 1) ** 2))(w)
+        for batch in (1, 2):
+            x[...], rate[...] = xp.asarray(data[batch]), 0.1 * (batch + 1)
+            step.replay()
+    expected = np.zeros(4)
+    for batch, given in enumerate(data):
+        expected -= 0.1 * (batch + 1) * 2 * given.T @ (given @ expected - 1) / 20
+    np.testing.assert_allclose(np.asarray(w), expected, rtol=1e-12)
+
+
+def test_an_exception_ends_the_recording(device):
+    with xp.on_device(device):
+        x = xp.ones(3)
+        with pytest.raises(ValueError, match="while a step is recorded"), xp.Recording() as step:
+            float(x[0])
+        with pytest.raises(ValueError, match="no step has been recorded"):
+            step.replay()
+        assert float(x[0]) == 1
+
+
+def test_the_pool_reports_and_gives_back_its_memory(device):
+    before = xp.memory_stats(device)
+    x = xp.asarray(np.zeros(1 << 20), device=device)
+    assert xp.memory_stats(device)["bytes_in_use"] == before["bytes_in_use"] + x.nbytes
+    del x
+    xp.trim_memory(device)
+    assert xp.memory_stats(device)["bytes_held"] <= before["bytes_held"]
+
+
+def test_unified_memory_computes_and_a_gpu_answers_to_its_uuid(device):
+    x = xp.empty_unified(3, dtype=xp.int32, device=xp.device_uuids().get(device, device))
+    x[...] = 4
+    assert (x.device, int(xp.sum(x))) == (device, 12)
