@@ -6,7 +6,7 @@
 #include "schedule/routine.h"
 #include "schedule/tiles.h"
 
-enum { MOST_HOST_ARRAYS = 3, MOST_HOST_INPUTS = 2, MOST_HOST_NUMBERS = 8 };
+enum { MOST_HOST_ARRAYS = 5, MOST_HOST_INPUTS = 2, MOST_HOST_NUMBERS = 8 };
 
 static inline bool runs_host_steps(const device_abilities *abilities) {
     return abilities->threads_are_simd_lanes && !abilities->checks_accesses;

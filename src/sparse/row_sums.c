@@ -3,28 +3,26 @@
 #include "kiln/arrays.h"
 #include "routines/definitions.h"
 
-enum { GPU_THREADS = 128, CPU_THREADS = 32, VECTOR_BYTES = 16, CPU_VECTOR_BYTES = 64 };
+enum { THREADS = 128, VECTOR_BYTES = 16 };
 /* The entries of a piece of a long row, for one thread and for a subgroup. */
 enum { THREAD_PIECE = 256, SUBGROUP_PIECE = 1024 };
 
 /* See kernels/routines/sparse_rows.c. */
 typedef struct {
-    int run, lanes, crew, piece, threads;
+    int run, lanes, crew, piece;
     int64_t runs;
 } row_schedule;
 
 static row_schedule choose_schedule(const routine_planner *planning) {
     const node *result = planning->value;
-    bool is_cpu = planning->abilities->threads_are_simd_lanes;
     int64_t width = extent_of(result, 1),
             mean = operand_of(result, ROW_SUM_COLUMNS)->size / extent_of(result, 0);
-    row_schedule chosen = {1, 1, 1, THREAD_PIECE, is_cpu ? CPU_THREADS : GPU_THREADS, 1};
-    int widest =
-        (int)smaller(8, (is_cpu ? CPU_VECTOR_BYTES : VECTOR_BYTES) / (int)kiln_dtype_size(result->dtype));
+    row_schedule chosen = {1, 1, 1, THREAD_PIECE, 1};
+    int widest = VECTOR_BYTES / (int)kiln_dtype_size(result->dtype);
     while (chosen.run < width && chosen.run < widest) chosen.run *= 2;
     chosen.runs = divide_up(width, chosen.run);
     /* Neighbouring threads take neighbouring columns of a wide result, and otherwise neighbouring entries. */
-    if (is_cpu || chosen.runs > 1) return chosen;
+    if (chosen.runs > 1) return chosen;
     chosen.crew = planning->abilities->target.subgroup_width;
     chosen.piece = SUBGROUP_PIECE;
     while (chosen.lanes < chosen.crew && chosen.lanes <= mean / 4) chosen.lanes *= 2;
@@ -49,13 +47,13 @@ static void add_kernel(routine_planner *planning, const row_schedule *how, const
                                     {"column_at", ROW_SUM_COLUMNS, 1},
                                     {"dense_at", ROW_SUM_DENSE, how->run},
                                     {"value_at", ROW_SUM_VALUES, 1}};
-    add_routine_launch(planning, &(routine_kernel){"sparse_rows", function, COUNT_OF(definitions),
-                                                   definitions, 4, arguments, result->operand_count, inputs,
-                                                   .groups = divide_up(threads, how->threads),
-                                                   .group_size = how->threads});
+    add_routine_launch(planning,
+                       &(routine_kernel){"sparse_rows", function, COUNT_OF(definitions), definitions, 4,
+                                         arguments, result->operand_count, inputs,
+                                         .groups = divide_up(threads, THREADS), .group_size = THREADS});
 }
 
-static void plan_row_sums(routine_planner *planning) {
+static void plan_kernels(routine_planner *planning) {
     const node *result = planning->value;
     row_schedule how = choose_schedule(planning);
     int64_t count = operand_of(result, ROW_SUM_COLUMNS)->size,
@@ -76,7 +74,22 @@ static void plan_row_sums(routine_planner *planning) {
                    {ARGUMENT_WRITES, routine_result(planning)}, {ARGUMENT_READS, totals}, rows, width});
 }
 
+static bool has_gaps(const node *operand) {
+    return operand->kind == NODE_STORED && !is_dense(&operand->layout);
+}
+
+/* An operand can gain gaps while the product is pending, by being assigned to a view. */
+static void plan_row_sums(routine_planner *planning) {
+    bool suits_host = runs_host_steps(planning->abilities);
+    for (int i = 0; i < planning->value->operand_count; i++)
+        suits_host &= !has_gaps(operand_of(planning->value, i));
+    (suits_host ? plan_host_row_sums : plan_kernels)(planning);
+}
+
+/* A kernel reads through these copies, so only the host's form pays for them. */
 node *row_sums(int count, node *const *operands, const kiln_shape *shape) {
     static const routine kind = {plan_row_sums};
-    return node_routine(&kind, operands[ROW_SUM_DENSE]->dtype, shape, count, operands);
+    node *gapless[ROW_SUM_OPERANDS];
+    for (int i = 0; i < count; i++) gapless[i] = has_gaps(operands[i]) ? node_copy(operands[i]) : operands[i];
+    return node_routine(&kind, operands[ROW_SUM_DENSE]->dtype, shape, count, gapless);
 }

@@ -159,7 +159,7 @@ ROW_LENGTHS = {
 }
 
 
-@pytest.mark.parametrize("width", [None, 3, 18])
+@pytest.mark.parametrize("width", [None, 3, 21])
 @pytest.mark.parametrize("lengths", ROW_LENGTHS)
 def test_rows_of_any_length_are_multiplied(xp, lengths, width):
     host = with_rows(ROW_LENGTHS[lengths], 6000)
@@ -194,6 +194,14 @@ VIEWS = {
 def test_a_dense_operand_may_be_any_view(xp, view):
     host, x = with_rows([130] * 129, 140), small_integers((150, 150))
     assert_same(xp.sparse.from_scipy(host) @ VIEWS[view](xp.asarray(x)), host @ VIEWS[view](x))
+
+
+def test_a_pending_product_is_not_upset_by_where_its_operand_is_stored(xp):
+    host, x = scattered(9, 7), small_integers((7, 2))
+    doubled, target = xp.asarray(x) * 2, xp.asarray(np.zeros((14, 2), "float32"))
+    product = xp.sparse.from_scipy(host) @ doubled
+    target[::2] = doubled
+    assert_same(product, host @ x * 2)
 
 
 def test_a_nan_reaches_only_the_rows_that_read_it(xp):

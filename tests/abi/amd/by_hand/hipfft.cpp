@@ -1,3 +1,5 @@
+/* Debian 12 has no header for this. Give check.sh that of AMD's source, with -I and -D__HIP_PLATFORM_AMD__.
+ */
 #include "check.h"
 
 #include <hipfft/hipfft.h>
