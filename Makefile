@@ -7,6 +7,7 @@
 #   make test-gpu   every test, on a GPU, with no network
 #   make test-amd   every test, on an AMD GPU, with a report to send
 #   make test-hip-on-nvidia   every test, through the hip back end and a stand-in for ROCm
+#   make test-native  the differential tests on the cpu, compiled by gcc and by clang
 #   make lint       formatting, clang-tidy, ruff and mypy
 #   make bench      the benchmarks, with no network; BENCH passes options, such as BENCH=--help
 
@@ -25,7 +26,7 @@ compile = cmake -S . -B $(BUILD) $(1) $(CMAKE_FLAGS) >/dev/null && cmake --build
 
 # The targets share a build folder, and CMake runs its own jobs.
 .NOTPARALLEL:
-.PHONY: all mpi run test test-c test-python test-gpu test-amd test-hip-on-nvidia lint bench clean
+.PHONY: all mpi run test test-c test-python test-gpu test-native test-amd test-hip-on-nvidia lint bench clean
 
 all:
 	$(call compile,,kiln kiln_static kiln_command)
@@ -60,6 +61,10 @@ test-amd: all
 test-hip-on-nvidia:
 	$(call compile,-DKILN_BUILD_TESTS=ON,hip_stand_in)
 	KILN_ROCM_HOME=$(BUILD_PATH)/tests/hip_stand_in KILN_DEVICE=hip:0 $(MAKE) test-gpu
+
+test-native:
+	$(call compile,-DKILN_BUILD_TESTS=ON,all)
+	$(WITH_KILN) PYTHON=$(PYTHON) tools/test-native $(BUILD)
 
 lint:
 	tools/lint

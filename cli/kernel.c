@@ -54,11 +54,14 @@ static exit_status read_grid(request *asked) {
 }
 
 static exit_status read_settings(request *asked) {
-    static const char *const forms[] = {
-        [KILN_CODE_IR] = "ir", [KILN_CODE_PTX] = "ptx", [KILN_CODE_SASS] = "sass", [KILN_CODE_HIP] = "hip"};
+    static const char *const forms[] = {[KILN_CODE_IR] = "ir",
+                                        [KILN_CODE_PTX] = "ptx",
+                                        [KILN_CODE_SASS] = "sass",
+                                        [KILN_CODE_HIP] = "hip",
+                                        [KILN_CODE_C] = "c"};
     while (asked->form && strcmp(asked->form, forms[asked->kind]) != 0)
         if (++asked->kind == COUNT_OF(forms))
-            return report_misuse(&kernel_command, "--emit takes ir, ptx, sass or hip, not '%s'.",
+            return report_misuse(&kernel_command, "--emit takes ir, ptx, sass, hip or c, not '%s'.",
                                  asked->form);
     if (asked->target && !asked->form)
         return report_misuse(&kernel_command, "--target needs --emit: only a device can count resources.");
@@ -120,7 +123,7 @@ const subcommand kernel_command = {
     "kernel", "kiln kernel FILE KERNEL [NAME=TEXT]... [OPTION]...",
     "Shows the registers, shared memory and occupancy of a kernel in a file of kernel C, or its code.",
     "\n"
-    "  --emit FORM          show its code: ir, ptx, hip, or sass, which needs nvdisasm\n"
+    "  --emit FORM          show its code: ir, ptx, hip, c, or sass, which needs nvdisasm\n"
     "  --target T           with --emit, for a GPU that need not be present, such as sm_90 or gfx1030\n"
     "  --device D           for this device, instead of the best one\n"
     "  --group AxBxC        for groups of this shape\n"

@@ -4,7 +4,13 @@
 
 #include "kernels.h"
 
-typedef enum { KILN_CODE_IR = 0, KILN_CODE_PTX = 1, KILN_CODE_SASS = 2, KILN_CODE_HIP = 3 } kiln_code_kind;
+typedef enum {
+    KILN_CODE_IR = 0,
+    KILN_CODE_PTX = 1,
+    KILN_CODE_SASS = 2,
+    KILN_CODE_HIP = 3,
+    KILN_CODE_C = 4
+} kiln_code_kind;
 
 /* `target` is NULL for the current device, or names one that need not be present, such as "sm_90". SASS needs
  * nvdisasm, and for a named target ptxas too. Release `*code` with free(); it is NULL after a failure. */

@@ -37,14 +37,18 @@ static kiln_status write_code(arena *memory, const ir_function *source, kiln_cod
     prepared_kernel prepared;
     TRY(target_name ? describe_target(target_name, &target) : current_device(&owner));
     if (owner) target = abilities_of(owner)->target;
-    static const char *const titles[] = {
-        [KILN_CODE_PTX] = "PTX", [KILN_CODE_SASS] = "SASS", [KILN_CODE_HIP] = "HIP C"};
-    if (kind != KILN_CODE_IR && target.language != (kind == KILN_CODE_HIP ? TARGET_HIP : TARGET_PTX))
-        return refuse(KILN_ERROR_VALUE, cause("%s runs no %s", target.name, titles[kind]),
-                      remedy("Name a target such as %s, which need not be present.",
-                             kind == KILN_CODE_HIP ? "gfx942" : "sm_90"));
+    static const struct {
+        const char *title, *example;
+        target_language language;
+    } kinds[] = {[KILN_CODE_PTX] = {"PTX", "sm_90", TARGET_PTX},
+                 [KILN_CODE_SASS] = {"SASS", "sm_90", TARGET_PTX},
+                 [KILN_CODE_HIP] = {"HIP C", "gfx942", TARGET_HIP},
+                 [KILN_CODE_C] = {"host C", "cpu", TARGET_C}};
+    if (kind != KILN_CODE_IR && target.language != kinds[kind].language)
+        return refuse(KILN_ERROR_VALUE, cause("%s runs no %s", target.name, kinds[kind].title),
+                      remedy("Name a target such as %s, which need not be present.", kinds[kind].example));
     TRY(prepare_kernel(memory, source, &target, &prepared));
-    if (kind == KILN_CODE_PTX || kind == KILN_CODE_HIP) return emit_kernel(&prepared, &target, out);
+    if (kind != KILN_CODE_IR && kind != KILN_CODE_SASS) return emit_kernel(&prepared, &target, out);
     if (kind == KILN_CODE_SASS)
         return owner ? disassemble_kernel(owner, &prepared, out)
                      : write_sass_for(&prepared, &target, target_name, out);
@@ -57,9 +61,9 @@ kiln_status kiln_kernel_code(kiln_module *module, const char *name, kiln_grid gr
     PUBLIC_CALL;
     TRY(require_pointer(code, "code"));
     *code = NULL;
-    if ((unsigned)kind > KILN_CODE_HIP)
+    if ((unsigned)kind > KILN_CODE_C)
         return refuse(KILN_ERROR_VALUE, cause("%d is not a kind of code", (int)kind),
-                      "Use KILN_CODE_IR, KILN_CODE_PTX, KILN_CODE_SASS or KILN_CODE_HIP.");
+                      "Use KILN_CODE_IR, KILN_CODE_PTX, KILN_CODE_SASS, KILN_CODE_HIP or KILN_CODE_C.");
     arena memory = {0};
     text out = {0};
     const ir_function *source;

@@ -56,6 +56,13 @@ TEST(ir_and_ptx_are_shown_for_a_target_that_is_absent) {
     EXPECT(!code_has((kiln_module_options){.unchecked = 1}, KILN_CODE_IR, "cpu", "fault record"));
 }
 
+TEST(the_hosts_c_is_shown_only_for_the_cpu) {
+    char *code;
+    EXPECT(code_has(usual, KILN_CODE_C, "cpu", "void kiln_run("));
+    EXPECT_ERROR(kiln_kernel_code(module_with(usual), "shift", GRID, KILN_CODE_C, "sm_80", &code),
+                 KILN_ERROR_VALUE, "runs no host C");
+}
+
 TEST(sass_for_a_named_target_comes_from_ptxas_and_has_the_lines_asked_for) {
     if (!is_installed(COMPONENT_NVDISASM) || !is_installed(COMPONENT_PTXAS))
         SKIP("it needs nvdisasm and ptxas");

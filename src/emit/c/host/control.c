@@ -201,10 +201,12 @@ static void write_plain_loop(lane_writer *l, const construct *loop) {
 static void write_loop(lane_writer *l, construct *loop) {
     hand_over(l, loop, loop->of->regions[0]->carried, loop->of);
     l->weight *= TURNS_OF_A_LOOP;
+    l->inner_loops += !loop->is_outer;
     if (loop->is_masked)
         write_masked_loop(l, loop);
     else
         write_plain_loop(l, loop);
+    l->inner_loops -= !loop->is_outer;
     l->weight /= TURNS_OF_A_LOOP;
 }
 

@@ -145,7 +145,7 @@ void write_lane_access(lane_writer *l, const ir_instruction *access) {
     const ir_access *how = &access->as.access;
     int64_t stride = pattern_of(l, access->operands[IR_INDEX_OPERAND]).stride;
     if (!mask) mask = "ALL_LANES";
-    if (how->buffer->space == IR_SPACE_GLOBAL && stride == 1)
+    if (how->buffer->space == IR_SPACE_GLOBAL && stride == 1 && !l->inner_loops)
         c_line(l->w, "FETCH_AHEAD(%s);", address_of(l, how, by, 0));
     if (access->op == IR_STORE && how->buffer->space != IR_SPACE_PRIVATE && how->count > 1 &&
         stride == how->count && stride <= LONGEST_SHORT_STRIDE)
