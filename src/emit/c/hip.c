@@ -161,7 +161,7 @@ static const char *update_in_a_loop(c_writer *w, const atomic_word *at, ir_op op
     return old;
 }
 
-static const char *atomic(c_writer *w, const ir_instruction *at, const char *element) {
+static const char *atomic(c_writer *w, const ir_instruction *at, const char *place) {
     static const char *const verbs[] = {
         [IR_ATOMIC_ADD] = "add", [IR_ATOMIC_MINIMUM] = "min", [IR_ATOMIC_MAXIMUM] = "max",
         [IR_ATOMIC_AND] = "and", [IR_ATOMIC_OR] = "or",       [IR_ATOMIC_XOR] = "xor"};
@@ -169,7 +169,7 @@ static const char *atomic(c_writer *w, const ir_instruction *at, const char *ele
     ir_type type = access->type, word = word_type(type);
     ir_atomic_kind kind = access->atomic;
     const char *value = c_value(w, at->operands[IR_FIRST_DATA_OPERAND]), *old;
-    atomic_word bits = {type, word, C_FORMAT(w, "(%s *)&%s", ir_type_name(word), element),
+    atomic_word bits = {type, word, C_FORMAT(w, "(%s *)&%s", ir_type_name(word), place),
                         access->buffer->space == IR_SPACE_SHARED
                             ? "__ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP"
                             : "__ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT"};
@@ -183,25 +183,39 @@ static const char *atomic(c_writer *w, const ir_instruction *at, const char *ele
     } else if (ir_is_float(type) && kind != IR_ATOMIC_ADD) {
         old = update_in_a_loop(w, &bits, kind == IR_ATOMIC_MINIMUM ? IR_MINIMUM : IR_MAXIMUM, value);
     } else {
-        return C_FORMAT(w, "__hip_atomic_fetch_%s(&%s, %s, %s)", verbs[kind], element, value, bits.order);
+        return C_FORMAT(w, "__hip_atomic_fetch_%s(&%s, %s, %s)", verbs[kind], place, value, bits.order);
     }
     return c_bit_cast(w, type, word, old);
+}
+
+/* The compiler infers the space of any other access, but leaves a volatile one slow and generic. */
+static const char *qualifiers(const ir_instruction *at) {
+    const ir_access *access = &at->as.access;
+    if (!(access->flags & IR_ACCESS_VOLATILE) || at->op == IR_ATOMIC) return "";
+    if (access->buffer->space == IR_SPACE_GLOBAL) return "volatile __attribute__((address_space(1))) ";
+    return access->buffer->space == IR_SPACE_SHARED ? "volatile __attribute__((address_space(3))) " : "";
+}
+
+static const char *stored_type(const ir_access *access) {
+    return ir_type_name(access->type == IR_BOOL ? IR_U8 : access->type);
+}
+
+static const char *element(c_writer *w, const ir_instruction *at, int number) {
+    return C_FORMAT(w, "((%s%s *)%s)[%s]", qualifiers(at), stored_type(&at->as.access),
+                    c_buffer_name(w, at->as.access.buffer), c_index(w, at, number));
 }
 
 static bool transfer(c_writer *w, const ir_instruction *at) {
     const ir_access *access = &at->as.access;
     if (access->count == 1) return false;
-    bool is_load = at->op == IR_LOAD, is_volatile = access->flags & IR_ACCESS_VOLATILE;
-    bool is_streamed =
-        access->flags & IR_ACCESS_ONCE && !is_volatile && access->buffer->space == IR_SPACE_GLOBAL;
-    const char *type = C_FORMAT(w, "vector<%s, %d>",
-                                ir_type_name(access->type == IR_BOOL ? IR_U8 : access->type), access->count);
-    const char *address =
-        C_FORMAT(w, "(%s%s *)&%s", is_volatile ? "volatile " : "", type, c_element(w, at, 0));
-    const char *first = !is_load      ? "{}"
-                        : is_streamed ? C_FORMAT(w, "__builtin_nontemporal_load(%s)", address)
-                                      : C_FORMAT(w, "*%s", address);
-    const char *whole = c_temporary(w, type, is_load ? first : C_FORMAT(w, "%s%s", type, first));
+    bool is_load = at->op == IR_LOAD;
+    bool is_streamed = access->flags == IR_ACCESS_ONCE && access->buffer->space == IR_SPACE_GLOBAL;
+    const char *type = C_FORMAT(w, "vector<%s, %d>", stored_type(access), access->count);
+    const char *address = C_FORMAT(w, "(%s%s *)&%s", qualifiers(at), type, element(w, at, 0));
+    const char *whole = c_temporary(w, type,
+                                    !is_load      ? C_FORMAT(w, "%s{}", type)
+                                    : is_streamed ? C_FORMAT(w, "__builtin_nontemporal_load(%s)", address)
+                                                  : C_FORMAT(w, "*%s", address));
     for (int i = 0; i < access->count; i++) {
         if (is_load)
             c_line(w, "%s = %s[%d];", c_variable(w, at->results[i]), whole, i);
@@ -275,6 +289,7 @@ kiln_status emit_hip(const ir_function *kernel, const target_description *target
                                       .thread_query = thread_query,
                                       .atomic = atomic,
                                       .together = together,
-                                      .transfer = transfer};
+                                      .transfer = transfer,
+                                      .element = element};
     return emit_c(kernel, &dialect, target, out);
 }

@@ -8,6 +8,7 @@
 #define amdgpu_flat_work_group_size(least, most) launch_bounds(most)
 #endif
 #define amdgpu_num_vgpr(count) maxnreg(count)
+#define address_space(number)
 #define __asm__(...)
 
 /* ---- Types ---- */
