@@ -1,4 +1,4 @@
-/* The `hip` back end: devices, streams and events. */
+/* The `hip` back end: its devices, and which of them a thread is on. */
 #include "device/hip/device.h"
 
 #include "base/heap.h"
@@ -6,6 +6,7 @@
 #include "base/settings.h"
 #include "device/hip/compiler.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* ---- The thread's current device ---- */
@@ -99,75 +100,28 @@ static kiln_status open_device(int index, native_device *opened, device_abilitie
     return KILN_OK;
 }
 
+/* HIP gives the digits themselves, and none for a card without a serial number. */
+static void identify(int index, char uuid[UUID_CAPACITY]) {
+    char digits[16 + 1] = "";
+    if (hip_is_forked() || !hip.hipDeviceGetUuid || hip.hipDeviceGetUuid(digits, index) != hipSuccess) return;
+    if (strspn(digits, "0123456789abcdef") == sizeof digits - 1)
+        snprintf(uuid, UUID_CAPACITY, "GPU-%s", digits);
+}
+
+static bool reach_peer(native_device owner, native_device other) {
+    const hip_device *own = owner, *peer = other;
+    int is_reachable = 0;
+    if (!hip.hipDeviceCanAccessPeer || !can_enter_device(own)) return false;
+    int result = hip.hipDeviceCanAccessPeer(&is_reachable, own->ordinal, peer->ordinal);
+    if (is_reachable) result = hip.hipDeviceEnablePeerAccess(peer->ordinal, 0);
+    if (result != hipSuccess) hip.hipGetLastError();
+    leave_device(KILN_OK);
+    return is_reachable && (result == hipSuccess || result == hipErrorPeerAccessAlreadyEnabled);
+}
+
 static kiln_status synchronize_device(native_device owner) {
     TRY(enter_device(owner));
     return leave_device(check_hip("hipDeviceSynchronize", hip.hipDeviceSynchronize()));
-}
-
-/* ---- Streams and events ---- */
-
-static kiln_status open_stream(native_device owner, native_stream *opened) {
-    hip_stream *stream = allocate(sizeof *stream);
-    if (!stream) return KILN_ERROR_MEMORY;
-    stream->owner = owner;
-    kiln_status status = enter_device(owner);
-    if (status == KILN_OK)
-        status = leave_device(HIP_CALL(hipStreamCreateWithFlags, &stream->handle, hipStreamNonBlocking));
-    if (status == KILN_OK)
-        *opened = stream;
-    else
-        free(stream);
-    return status;
-}
-
-kiln_status hip_create_event(native_event *created) {
-    return HIP_CALL(hipEventCreateWithFlags, created, hipEventDisableTiming);
-}
-
-static kiln_status record_new_event(void *stream, native_event *recorded) {
-    TRY(hip_create_event(recorded));
-    kiln_status status = HIP_CALL(hipEventRecord, *recorded, stream);
-    if (status != KILN_OK) hip.hipEventDestroy(*recorded);
-    return status;
-}
-
-static kiln_status record_event(native_stream on, native_event *recorded) {
-    const hip_stream *stream = on;
-    TRY(enter_device(stream->owner));
-    return leave_device(record_new_event(stream->handle, recorded));
-}
-
-static kiln_status wait_for_event(native_stream on, native_event awaited) {
-    const hip_stream *stream = on;
-    TRY(enter_device(stream->owner));
-    return leave_device(HIP_CALL(hipStreamWaitEvent, stream->handle, awaited, 0));
-}
-
-static void release_event(native_event unneeded) {
-    if (!hip_is_forked()) hip.hipEventDestroy(unneeded);
-}
-
-static kiln_status synchronize(native_stream on) {
-    const hip_stream *stream = on;
-    TRY(enter_device(stream->owner));
-    return leave_device(HIP_CALL(hipStreamSynchronize, stream->handle));
-}
-
-static kiln_status order_streams(void *first, void *second) {
-    native_event event;
-    TRY(record_new_event(first, &event));
-    kiln_status status = HIP_CALL(hipStreamWaitEvent, second, event, 0);
-    hip.hipEventDestroy(event);
-    return status;
-}
-
-/* 1 names the default stream too, which older runtimes would take for an address. */
-static kiln_status order_with_outside(native_stream own, outside_stream other, stream_order order) {
-    const hip_stream *stream = own;
-    if ((uintptr_t)other == 1) other = NULL;
-    TRY(enter_device(stream->owner));
-    return leave_device(order == OUTSIDE_FIRST ? order_streams(other, stream->handle)
-                                               : order_streams(stream->handle, other));
 }
 
 const back_end hip_back_end = {
@@ -181,20 +135,26 @@ const back_end hip_back_end = {
     .release = hip_release,
     .allocate_mapped = hip_allocate_mapped,
     .adopt = hip_adopt,
-    .open_stream = open_stream,
+    .open_stream = hip_open_stream,
     .copy = hip_copy,
-    .record_event = record_event,
-    .wait_for_event = wait_for_event,
-    .release_event = release_event,
-    .synchronize = synchronize,
+    .record_event = hip_record_event,
+    .wait_for_event = hip_wait_for_event,
+    .release_event = hip_release_event,
+    .synchronize = hip_synchronize,
     .load_kernel = hip_load_kernel,
     .launch = hip_launch,
     .measure_kernel = hip_measure_kernel,
     .images = &hip_images,
-    .order_with_outside = order_with_outside,
+    .order_with_outside = hip_order_with_outside,
     .enter = enter,
     .leave = leave,
     .synchronize_device = synchronize_device,
     .allocate_pinned = hip_allocate_pinned,
     .release_pinned = hip_release_pinned,
+    .identify = identify,
+    .timing = &hip_timing,
+    .graphs = &hip_graphs,
+    .copy_directly = hip_copy_directly,
+    .reach_peer = reach_peer,
+    .allocate_unified = hip_allocate_unified,
 };

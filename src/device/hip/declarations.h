@@ -13,10 +13,14 @@
     X(int, hipGetDeviceCount,           REQUIRED, (int *count)) \
     X(int, hipGetDeviceProperties,      OPTIONAL, (void *properties, int device)) \
     X(int, hipGetDevicePropertiesR0600, OPTIONAL, (void *properties, int device)) \
+    X(int, hipDeviceGetUuid,            OPTIONAL, (void *uuid, int device)) \
+    X(int, hipDeviceCanAccessPeer,      OPTIONAL, (int *can, int device, int peer)) \
+    X(int, hipDeviceEnablePeerAccess,   OPTIONAL, (int peer, unsigned flags)) \
     X(int, hipGetDevice,                REQUIRED, (int *device)) \
     X(int, hipSetDevice,                REQUIRED, (int device)) \
     X(int, hipDeviceSynchronize,        REQUIRED, (void)) \
     X(int, hipMalloc,                   REQUIRED, (void **address, size_t bytes)) \
+    X(int, hipMallocManaged,            OPTIONAL, (void **address, size_t bytes, unsigned flags)) \
     X(int, hipFree,                     REQUIRED, (void *address)) \
     X(int, hipHostMalloc,               REQUIRED, (void **host, size_t bytes, unsigned flags)) \
     X(int, hipHostFree,                 REQUIRED, (void *host)) \
@@ -29,7 +33,15 @@
     X(int, hipEventCreateWithFlags,     REQUIRED, (void **event, unsigned flags)) \
     X(int, hipEventRecord,              REQUIRED, (void *event, void *stream)) \
     X(int, hipEventSynchronize,         REQUIRED, (void *event)) \
+    X(int, hipEventQuery,               REQUIRED, (void *event)) \
+    X(int, hipEventElapsedTime,         REQUIRED, (float *milliseconds, void *start, void *end)) \
     X(int, hipEventDestroy,             REQUIRED, (void *event)) \
+    X(int, hipStreamBeginCapture,       OPTIONAL, (void *stream, int mode)) \
+    X(int, hipStreamEndCapture,         OPTIONAL, (void *stream, void **graph)) \
+    X(int, hipGraphInstantiate,         OPTIONAL, (void **instance, void *graph, void **bad_node, char *log, size_t log_bytes)) \
+    X(int, hipGraphLaunch,              OPTIONAL, (void *instance, void *stream)) \
+    X(int, hipGraphExecDestroy,         OPTIONAL, (void *instance)) \
+    X(int, hipGraphDestroy,             OPTIONAL, (void *graph)) \
     X(int, hipModuleLoadData,           REQUIRED, (void **module, const void *image)) \
     X(int, hipModuleUnload,             REQUIRED, (void *module)) \
     X(int, hipModuleGetFunction,        REQUIRED, (void **function, void *module, const char *name)) \
@@ -51,8 +63,10 @@
     X(hipErrorInvalidKernelFile, 218) \
     X(hipErrorSharedObjectInitFailed, 303) \
     X(hipErrorNotFound, 500) \
+    X(hipErrorNotReady, 600) \
     X(hipErrorIllegalAddress, 700) \
     X(hipErrorLaunchOutOfResources, 701) \
+    X(hipErrorPeerAccessAlreadyEnabled, 704) \
     X(hipErrorLaunchFailure, 719)
 
 #define HIP_CONSTANTS(X) \
@@ -60,6 +74,10 @@
     X(hipMemcpyHostToDevice, 1) \
     X(hipMemcpyDeviceToHost, 2) \
     X(hipMemcpyDeviceToDevice, 3) \
+    X(hipMemcpyDefault, 4) \
+    X(hipMemAttachGlobal, 1) \
+    X(hipStreamCaptureModeRelaxed, 2) \
+    X(hipEventDefault, 0) \
     X(hipStreamNonBlocking, 1) \
     X(hipEventDisableTiming, 2) \
     X(hipHostMallocPortable, 1) \

@@ -36,6 +36,15 @@ extern const staging_calls hip_staging;
 
 /* These are as in `back_end`. */
 extern const image_support hip_images;
+extern const event_timing hip_timing;
+extern const graph_support hip_graphs;
+kiln_status hip_open_stream(native_device owner, native_stream *opened);
+kiln_status hip_record_event(native_stream on, native_event *recorded);
+kiln_status hip_wait_for_event(native_stream on, native_event awaited);
+void hip_release_event(native_event unneeded);
+kiln_status hip_synchronize(native_stream on);
+kiln_status hip_order_with_outside(native_stream own, outside_stream other, stream_order order);
+kiln_status hip_copy_directly(native_stream on, device_address to, device_address from, size_t bytes);
 kiln_status hip_copy(native_stream on, device_address to, device_address from, size_t bytes, copy_kind kind);
 kiln_status hip_load_kernel(native_device owner, const prepared_kernel *code, native_kernel *loaded);
 kiln_status hip_launch(native_stream on, native_kernel loaded, const launch_extents *extents,
@@ -43,6 +52,7 @@ kiln_status hip_launch(native_stream on, native_kernel loaded, const launch_exte
 kiln_status hip_measure_kernel(native_device owner, native_kernel loaded, const launch_extents *extents,
                                kernel_demands *demands);
 kiln_status hip_allocate(native_device owner, size_t bytes, device_address *address);
+kiln_status hip_allocate_unified(native_device owner, size_t bytes, device_address *address);
 void hip_release(native_device owner, device_address address);
 kiln_status hip_allocate_mapped(native_device owner, size_t bytes, void **host, device_address *address);
 kiln_status hip_allocate_pinned(native_device owner, size_t bytes, void **host);

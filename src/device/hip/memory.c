@@ -19,6 +19,17 @@ kiln_status hip_allocate(native_device owner, size_t bytes, device_address *addr
     return leave_device(check_allocation("hipMalloc", result, bytes, ""));
 }
 
+kiln_status hip_allocate_unified(native_device owner, size_t bytes, device_address *address) {
+    if (!hip.hipMallocManaged)
+        return fail(KILN_ERROR_UNSUPPORTED, cause("%s has no unified memory", hip.library.path),
+                    "Install a newer ROCm.");
+    TRY(enter_device(owner));
+    void *allocated = NULL;
+    int result = hip.hipMallocManaged(&allocated, bytes, hipMemAttachGlobal);
+    *address = (uintptr_t)allocated;
+    return leave_device(check_allocation("hipMallocManaged", result, bytes, " of unified memory"));
+}
+
 void hip_release(native_device owner, device_address address) {
     if (!can_enter_device(owner)) return;
     hip.hipDeviceSynchronize();
@@ -125,4 +136,11 @@ kiln_status hip_copy(native_stream on, device_address to, device_address from, s
         return leave_device(copy_with_host(stream, describe_host_copy(to, from, bytes, kind)));
     return leave_device(HIP_CALL(hipMemcpyAsync, as_pointer(to), as_pointer(from), bytes,
                                  hipMemcpyDeviceToDevice, stream->handle));
+}
+
+kiln_status hip_copy_directly(native_stream on, device_address to, device_address from, size_t bytes) {
+    const hip_stream *stream = on;
+    TRY(enter_device(stream->owner));
+    return leave_device(
+        HIP_CALL(hipMemcpyAsync, as_pointer(to), as_pointer(from), bytes, hipMemcpyDefault, stream->handle));
 }

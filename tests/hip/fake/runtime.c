@@ -121,6 +121,8 @@ int hipStreamWaitEvent(void *stream, void *event, unsigned flags) { return hipSu
 int hipEventCreateWithFlags(void **event, unsigned flags) { return *event = cards, hipSuccess; }
 int hipEventRecord(void *event, void *stream) { return hipSuccess; }
 int hipEventSynchronize(void *event) { return hipSuccess; }
+int hipEventQuery(void *event) { return hipSuccess; }
+int hipEventElapsedTime(float *milliseconds, void *start, void *end) { return *milliseconds = 0, hipSuccess; }
 int hipEventDestroy(void *event) { return hipSuccess; }
 
 /* ---- Kernels. The fake compiler's code is the name of a chip, a line break and the source. ---- */

@@ -45,6 +45,15 @@ int hipGetDevicePropertiesR0600(void *out, int device) {
     return hipSuccess;
 }
 
+int hipDeviceGetUuid(void *uuid, int device) {
+    unsigned long long halves[2];
+    char digits[16 + 1];
+    TRY(DRIVER(cuDeviceGetUuid, (void *, int), halves, device));
+    snprintf(digits, sizeof digits, "%016llx", halves[0]);
+    memcpy(uuid, digits, sizeof digits - 1);
+    return hipSuccess;
+}
+
 int hipSetDevice(int device) {
     static _Atomic(void *) contexts[MOST_DEVICES];
     if (device < 0 || device >= MOST_DEVICES) return hipErrorInvalidDevice;
@@ -65,6 +74,11 @@ int hipDeviceSynchronize(void) { return DRIVER(cuCtxSynchronize, (void), ); }
 int hipMalloc(void **address, size_t bytes) {
     return DRIVER(cuMemAlloc_v2, (void **, size_t), address, bytes);
 }
+
+int hipMallocManaged(void **address, size_t bytes, unsigned flags) {
+    return DRIVER(cuMemAllocManaged, (void **, size_t, unsigned), address, bytes, flags);
+}
+
 int hipFree(void *address) { return DRIVER(cuMemFree_v2, (void *), address); }
 int hipHostFree(void *host) { return DRIVER(cuMemFreeHost, (void *), host); }
 
@@ -96,6 +110,7 @@ int hipMemcpyAsync(void *to, const void *from, size_t bytes, int kind, void *str
     case hipMemcpyHostToDevice: return COPY(cuMemcpyHtoDAsync_v2);
     case hipMemcpyDeviceToHost: return COPY(cuMemcpyDtoHAsync_v2);
     case hipMemcpyDeviceToDevice: return COPY(cuMemcpyDtoDAsync_v2);
+    case hipMemcpyDefault: return COPY(cuMemcpyAsync);
     default: return hipErrorInvalidValue;
     }
 }
@@ -121,6 +136,31 @@ int hipEventRecord(void *event, void *stream) {
 }
 int hipEventSynchronize(void *event) { return DRIVER(cuEventSynchronize, (void *), event); }
 int hipEventDestroy(void *event) { return DRIVER(cuEventDestroy_v2, (void *), event); }
+int hipEventQuery(void *event) { return DRIVER(cuEventQuery, (void *), event); }
+
+int hipEventElapsedTime(float *milliseconds, void *start, void *end) {
+    return DRIVER(cuEventElapsedTime, (float *, void *, void *), milliseconds, start, end);
+}
+
+/* ---- Graphs ---- */
+
+int hipStreamBeginCapture(void *stream, int mode) {
+    return DRIVER(cuStreamBeginCapture_v2, (void *, int), stream, mode);
+}
+int hipStreamEndCapture(void *stream, void **graph) {
+    return DRIVER(cuStreamEndCapture, (void *, void **), stream, graph);
+}
+
+int hipGraphInstantiate(void **instance, void *graph, void **bad_node, char *log, size_t log_bytes) {
+    return DRIVER(cuGraphInstantiate_v2, (void **, void *, void **, char *, size_t), instance, graph,
+                  bad_node, log, log_bytes);
+}
+
+int hipGraphLaunch(void *instance, void *stream) {
+    return DRIVER(cuGraphLaunch, (void *, void *), instance, stream);
+}
+int hipGraphExecDestroy(void *instance) { return DRIVER(cuGraphExecDestroy, (void *), instance); }
+int hipGraphDestroy(void *graph) { return DRIVER(cuGraphDestroy, (void *), graph); }
 
 /* ---- Kernels ---- */
 
