@@ -119,7 +119,7 @@ TEST_WITH_EACH_HOST_LOOP(the_host_sorts_rows_that_fit_its_cache) {
     static const int lengths[] = {2, 5, 16, 17, 32, 33, 300, 5000};
     for (size_t i = 0; i < COUNT_OF(lengths); i++) {
         check_random(KILN_F32, 5000 / lengths[i], lengths[i], 1, i % 2);
-        check_random(i % 2 ? KILN_F64 : KILN_I64, 2, lengths[i], 1, i / 2 % 2);
+        check_random(i % 2 ? KILN_F64 : KILN_I64, lengths[i] > 300 ? 1 : 9, lengths[i], 1, i / 2 % 2);
     }
     check_random(KILN_BF16, 2, 300, 2, true);
 }

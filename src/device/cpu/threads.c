@@ -31,6 +31,7 @@ typedef struct {
     const shared_work *work;
     uint64_t end, shortest_turn, longest_turn, threads;
     _Atomic uint64_t next;
+    _Atomic int64_t busy_nanoseconds; /* Of all its threads. */
 } job;
 
 static struct {
@@ -84,19 +85,18 @@ static bool changes_soon(const atomic_uint *word, unsigned value) {
 
 /* ---- Working ---- */
 
-/* Turns shorten towards the end, so that the threads finish together. Gives the items that it ran. */
-static uint64_t take_turns(job *shared, char *scratch) {
-    uint64_t done = 0;
+/* Turns shorten towards the end, so that the threads finish together. */
+static void take_turns(job *shared, char *scratch) {
+    int64_t start = clock_nanoseconds();
     for (uint64_t first = shared->next; first < shared->end;) {
         int64_t left = (int64_t)(shared->end - first), length = left / (int64_t)(2 * shared->threads);
         length = smaller(larger(length, (int64_t)shared->shortest_turn), (int64_t)shared->longest_turn);
         uint64_t end = first + (uint64_t)smaller(length, left);
         if (!atomic_compare_exchange_weak(&shared->next, &first, end)) continue;
         shared->work->run(shared->work->context, first, end, scratch);
-        done += end - first;
         first = shared->next;
     }
-    return done;
+    shared->busy_nanoseconds += clock_nanoseconds() - start;
 }
 
 static bool take_seat(void) {
@@ -210,13 +210,11 @@ double share_work(const shared_work *work, uint64_t first, uint64_t end, double 
                   items_in(SHORTEST_TURN_NANOSECONDS, nanoseconds_each),
                   items_in(LONGEST_TURN_NANOSECONDS, nanoseconds_each),
                   threads,
-                  first};
+                  .next = first};
     open_job(&shared);
-    int64_t start = clock_nanoseconds();
-    uint64_t done = take_turns(&shared, scratch);
-    if (done) nanoseconds_each = (double)(clock_nanoseconds() - start) / (double)done;
+    take_turns(&shared, scratch);
     close_job();
-    return nanoseconds_each;
+    return (double)shared.busy_nanoseconds / (double)(end - first);
 }
 
 kiln_status run_in_parallel(const shared_work *work, int64_t count, double nanoseconds_each) {

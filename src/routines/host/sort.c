@@ -1,7 +1,9 @@
-/* Sorts on the host, all by radix. A row that fits in the cache is one thread's. A longer one is first
- * divided by its leading bits into buckets that do fit, so it passes through memory only a few times. */
+/* Sorts on the host. Many short rows take a network, and others go by radix. A row that fits in the cache is
+ * one thread's. A longer one is first divided by its leading bits into buckets that do fit, so it passes
+ * through memory only a few times. */
 #include "routines/host/elements.h"
 #include "routines/host/sort_loops.h"
+#include "routines/host/sort_network.h"
 
 #include "base/heap.h"
 
@@ -31,25 +33,44 @@ typedef struct {
     key_format format;
     int64_t rows, length, result_bytes;
     char *result;
+    bool gives_positions;
 } sort_job;
 
 /* ---- Short rows ---- */
 
-static int64_t rows_per_tile(const sort_job *job) {
-    return smaller(larger(TILE_LENGTH / job->length, 1), job->rows);
-}
-static size_t row_bytes(const sort_job *job) {
-    return in_cache_lines(job->length * job->loops->record_bytes);
+static int64_t rows_at_once(const sort_job *job) {
+    return larger(rows_in_network(job->length, job->loops->record_bytes), 1);
 }
 
-static void sort_short_row(const sort_job *job, const char *elements, char *result, char *scratch) {
+static int64_t rows_per_tile(const sort_job *job) {
+    return smaller(round_up(larger(TILE_LENGTH / job->length, 1), rows_at_once(job)), job->rows);
+}
+
+/* A thread's scratch space has a tile's records, as many spare, and then the source's. */
+static size_t tile_bytes(const sort_job *job) {
+    return in_cache_lines(rows_per_tile(job) * job->length * job->loops->record_bytes);
+}
+
+static void sort_rows_of_records(const sort_job *job, char *records, char *spare, int64_t rows) {
+    int64_t together = rows_at_once(job), pitch = job->length * job->loops->record_bytes, row = 0;
+    for (; together > 1 && row + together <= rows; row += together)
+        sort_by_network(records + row * pitch, spare, job->length, job->loops->record_bytes);
+    for (; row < rows; row++) job->loops->sort(records + row * pitch, spare, job->length);
+}
+
+static void sort_tile(const sort_job *job, const char *elements, int64_t rows, char *results, char *scratch) {
+    int64_t count = rows * job->length, made_at_once = job->gives_positions ? job->length : count;
     bool loses_bits = false;
-    job->loops->make(job->format, elements, 0, job->length, scratch, &loses_bits);
-    job->loops->sort(scratch, scratch + row_bytes(job), job->length);
-    job->loops->finish(job->format, scratch, job->length, result);
-    if (!loses_bits) return;
-    tie_places places = find_ties(job->format, result, job->length);
-    restore_ties(job->format, elements, job->length, &places, result + job->length * job->result_bytes);
+    for (int64_t at = 0; at < count; at += made_at_once)
+        job->loops->make(job->format, elements + at * job->format.bytes, 0, made_at_once,
+                         scratch + at * job->loops->record_bytes, &loses_bits);
+    sort_rows_of_records(job, scratch, scratch + tile_bytes(job), rows);
+    job->loops->finish(job->format, scratch, count, results);
+    for (int64_t pitch = job->length * job->format.bytes, at = 0; loses_bits && at < rows * pitch;
+         at += pitch) {
+        tie_places places = find_ties(job->format, results + at, job->length);
+        restore_ties(job->format, elements + at, job->length, &places, results + at + pitch);
+    }
 }
 
 static void sort_tiles(void *context, uint64_t first, uint64_t end, char *scratch) {
@@ -57,17 +78,16 @@ static void sort_tiles(void *context, uint64_t first, uint64_t end, char *scratc
     int64_t most_rows = rows_per_tile(job);
     for (int64_t row = (int64_t)first * most_rows; row < (int64_t)end * most_rows; row += most_rows) {
         int64_t rows = smaller(most_rows, job->rows - row);
-        const char *elements =
-            read_elements(job->source, row * job->length, rows * job->length, scratch + 2 * row_bytes(job));
-        for (int64_t i = 0; i < rows; i++)
-            sort_short_row(job, elements + i * job->length * job->format.bytes,
-                           job->result + (row + i) * job->length * job->result_bytes, scratch);
+        sort_tile(
+            job,
+            read_elements(job->source, row * job->length, rows * job->length, scratch + 2 * tile_bytes(job)),
+            rows, job->result + row * job->length * job->result_bytes, scratch);
     }
 }
 
 static kiln_status sort_short_rows(sort_job *job) {
     int64_t size = rows_per_tile(job) * job->length;
-    shared_work work = {sort_tiles, job, 2 * row_bytes(job) + tile_scratch_bytes(job->source, size)};
+    shared_work work = {sort_tiles, job, 2 * tile_bytes(job) + tile_scratch_bytes(job->source, size)};
     return run_in_parallel(&work, divide_up(job->rows, rows_per_tile(job)),
                            (double)size * NANOSECONDS_TO_SORT);
 }
@@ -291,7 +311,8 @@ static kiln_status run_sort(const host_arguments *given) {
                     numbers[NUMBER_ROWS],
                     numbers[NUMBER_LENGTH],
                     numbers[NUMBER_GIVES_POSITIONS] ? (int64_t)sizeof(int64_t) : format.bytes,
-                    given->arrays[ARRAY_RESULT]};
+                    given->arrays[ARRAY_RESULT],
+                    numbers[NUMBER_GIVES_POSITIONS]};
     if (job.length <= LONGEST_SHORT_ROW) return sort_short_rows(&job);
     for (int64_t first = 0; first < job.rows * job.length; first += job.length) {
         char *result = job.result + first * job.result_bytes, *records = given->arrays[ARRAY_RECORDS];

@@ -6,11 +6,12 @@
 
 #define RECORD OWN(record)
 
+/* The key comes last, so that a whole record is in order as a little-endian number. */
 typedef struct {
-    KEY key;
 #ifdef POSITION
     POSITION position;
 #endif
+    KEY key;
 } RECORD;
 
 ALWAYS_INLINE bool OWN(make_sized)(key_format format, const char *elements, int64_t first_position,
