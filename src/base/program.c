@@ -13,6 +13,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -38,14 +39,17 @@ static int isolate(posix_spawnattr_t *attributes, bool has_own_group) {
     return error ? error : posix_spawnattr_setflags(attributes, (short)flags);
 }
 
-/* The caller's variables with one replaced, in a list to be freed. */
+/* The caller's variables with one replaced, in a list to be freed. Those of a set-user-id program would let
+ * its caller choose what a compiler runs. */
 static char **environment_with(char *assignment) {
+    static char *const safe[] = {"PATH=/usr/bin:/bin", NULL};
+    char *const *inherited = getauxval(AT_SECURE) ? safe : environ;
     size_t count = 0, kept = 0, name_length = strcspn(assignment, "=") + 1;
-    while (environ && environ[count]) count++;
+    while (inherited && inherited[count]) count++;
     char **variables = allocate_zeroed(count + 2, sizeof(char *));
     if (!variables) return NULL;
     for (size_t i = 0; i < count; i++)
-        if (strncmp(environ[i], assignment, name_length) != 0) variables[kept++] = environ[i];
+        if (strncmp(inherited[i], assignment, name_length) != 0) variables[kept++] = inherited[i];
     variables[kept] = assignment;
     return variables;
 }

@@ -19,7 +19,12 @@
 #define FOR_VECTORS_OF_32
 #define FOR_VECTORS_OF_64
 #endif
+/* A sanitizer's checks would be unrolled too, and take most of a minute to compile. */
+#ifdef __SANITIZE_ADDRESS__
+#define UNROLLED
+#else
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 /* Starts a function that gives nothing, and is compiled both for any processor and for 32-byte vectors. */
