@@ -69,7 +69,8 @@ def time_row(library: Library, form: Form, row: LibraryRow, inputs: Any, on_gpu:
 
 
 def run_row(row: LibraryRow, libraries: list[Library], on_gpu: bool, wrong: list[str]) -> report.Row:
-    inputs, seconds, samples, notes = make_inputs(row, on_gpu), {"Kiln": math.nan}, {}, []
+    inputs, seconds, samples = make_inputs(row, on_gpu), {"Kiln": math.nan}, {}
+    notes: list[str] = []
     for library in libraries:
         if not (form := form_for(row, library)):
             continue

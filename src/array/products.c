@@ -183,8 +183,7 @@ static bool can_library_accumulate(const accumulation *of) {
     const array_view *target = of->target;
     if (is_any_differentiated(3, (node *[]){of->x, of->y, target->of->value})) return false;
     return rank_of(of->x) > 1 && rank_of(of->y) > 1 && !target->retyped && !is_zero(of->alpha) &&
-           suits_blas(of->x, of->y, &target->view.shape) &&
-           can_blas_write(of->x->owner, of->x->dtype, &target->view);
+           suits_blas(of->x, of->y, &target->view.shape) && can_blas_write(target->of->value, &target->view);
 }
 
 /* Holding the operands keeps them as they were, if they overlap the target. */

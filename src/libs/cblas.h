@@ -4,12 +4,14 @@
 
 /* clang-format off */
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types. */
 #define CBLAS_GEMM(factor, element) \
     (int order, int a_operation, int b_operation, int m, int n, int k, factor alpha, const element *a, int lda, \
      const element *b, int ldb, factor beta, element *c, int ldc)
 #define CBLAS_GEMV(factor, element) \
     (int order, int operation, int m, int n, factor alpha, const element *a, int lda, const element *x, \
      int x_step, factor beta, element *y, int y_step)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define CBLAS_FUNCTIONS(X) \
     X(void, cblas_sgemm, REQUIRED, CBLAS_GEMM(float, float)) \

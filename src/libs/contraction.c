@@ -11,6 +11,7 @@
 enum { CUTENSOR_CONSTANTS(AS_CONSTANT) };
 enum { MOST_PLANS = 32, WORKSPACE_SHARE = 16 };
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration. */
 #define AS_VARIABLE(name) void *const *name;
 static struct {
     CUTENSOR_FUNCTIONS(AS_POINTER)

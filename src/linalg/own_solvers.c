@@ -18,8 +18,7 @@ static kiln_status subtract_product(node *target, node *left, node *right) {
     PUBLIC_CALL;
     if (!target || !left || !right) return last_status();
     if (target->size == 0) return KILN_OK;
-    if (suits_blas(left, right, shape_of(target)) &&
-        can_blas_write(target->owner, target->dtype, &target->layout))
+    if (suits_blas(left, right, shape_of(target)) && can_blas_write(target, &target->layout))
         return accumulate_by_library(target, left, right, (double[]){-1, 0}, (double[]){1, 0});
     /* Products are row-major. */
     bool is_turned = target->layout.strides[1] == 1;

@@ -105,7 +105,8 @@ static folding folding_of(const window_axis *axis) {
 
 static node *with_room_for_every_term(node *taps, const windows *of) {
     int rank = (int)of->rank;
-    int64_t starts[2 * MOST_SPATIAL_AXES], steps[2 * MOST_SPATIAL_AXES], extents[2 * MOST_SPATIAL_AXES];
+    enum { MOST = 2 * MOST_SPATIAL_AXES };
+    int64_t starts[MOST] = {0}, steps[MOST] = {0}, extents[MOST] = {0};
     for (int i = 0; i < rank; i++) {
         folding how = folding_of(&of->axes[i]);
         starts[i] = 0, steps[i] = 1, extents[i] = how.terms * how.period;

@@ -51,14 +51,21 @@ static bool describe_matrices(const layout *of, int64_t largest, blas_matrices *
            described->pitch <= largest;
 }
 
-static bool has_blas_layout(const node *x, int64_t largest) {
-    blas_matrices unused;
-    return x && x->kind == NODE_STORED && describe_matrices(&x->layout, largest, &unused);
+/* A user's complex numbers may be aligned only as their parts are, which a GPU's BLAS would fault on. */
+static bool is_aligned(const node *stored) {
+    return node_address(stored) % kiln_dtype_size(stored->dtype) == 0;
 }
 
-bool can_blas_write(const device *owner, kiln_dtype dtype, const layout *target) {
+static bool has_blas_layout(const node *x, int64_t largest) {
     blas_matrices unused;
-    return blas_takes_dtype(owner, dtype) && describe_matrices(target, largest_blas_extent(owner), &unused);
+    return x && x->kind == NODE_STORED && is_aligned(x) && describe_matrices(&x->layout, largest, &unused);
+}
+
+bool can_blas_write(const node *whole, const layout *target) {
+    blas_matrices unused;
+    return (whole->kind != NODE_STORED || is_aligned(whole)) &&
+           blas_takes_dtype(whole->owner, whole->dtype) &&
+           describe_matrices(target, largest_blas_extent(whole->owner), &unused);
 }
 
 static bool is_worth_a_library(node *x, node *y, const kiln_shape *shape) {

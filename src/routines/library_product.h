@@ -15,7 +15,8 @@ node *library_product(node *x, node *y, const kiln_shape *shape);
  * `can_blas_write` accepts and that nothing else reads. */
 kiln_status accumulate_by_library(node *target, node *x, node *y, const double alpha[2],
                                   const double beta[2]);
-bool can_blas_write(const device *owner, kiln_dtype dtype, const layout *target);
+/* Whether it can write elements of `whole` that have this layout in memory. */
+bool can_blas_write(const node *whole, const layout *target);
 
 /* Whether libraries may round the factors of f32 products to TF32. Setting it gives the previous choice. */
 bool allows_tf32(void);

@@ -10,12 +10,13 @@ endfunction()
 
 link_stand_in(libs_cutensor cutensor 2)
 
-# The finder also wants a HIP beside hipBLAS, for which any library will do.
+# The finder also wants a HIP beside hipBLAS, for which any other library will do.
 function(link_hipblas test release)
   math(EXPR version "${release} - 4")
   link_stand_in(${test} hipblas ${version} ROCM=${release})
+  add_dependencies(${test}_stand_in libs_cutensor_stand_in)
   add_custom_command(TARGET ${test}_stand_in POST_BUILD
-                     COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:${test}_stand_in>
+                     COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:libs_cutensor_stand_in>
                              $<TARGET_FILE_DIR:${test}_stand_in>/libamdhip64.so.${release})
 endfunction()
 

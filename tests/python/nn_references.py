@@ -51,7 +51,7 @@ def conv(x, weight, bias=None, *, stride=1, padding=0, dilation=1, groups=1):
     for tap in np.ndindex(weight.shape[2:]):
         seen = np.split(x[places_of(tap, counts, stride, dilation)], groups, 1)
         for out, part, filters in zip(
-            np.split(result, groups, 1), seen, np.split(weight[..., *tap], groups), strict=True
+            np.split(result, groups, 1), seen, np.split(weight[(..., *tap)], groups), strict=True
         ):
             out += np.moveaxis(np.tensordot(filters, part, (1, 1)), 0, 1)
     return result if bias is None else result + along_channels(bias, result)
@@ -65,10 +65,10 @@ def conv_transpose(x, weight, bias=None, *, stride=1, padding=0, dilation=1, gro
     for tap in np.ndindex(weight.shape[2:]):
         seen = np.split(result[places_of(tap, x.shape[2:], stride, dilation)], groups, 1)
         for out, part, filters in zip(
-            seen, np.split(x, groups, 1), np.split(weight[..., *tap], groups), strict=True
+            seen, np.split(x, groups, 1), np.split(weight[(..., *tap)], groups), strict=True
         ):
             out += np.moveaxis(np.tensordot(filters, part, (0, 1)), 0, 1)
-    result = result[..., *(slice(p, n - p) for p, n in zip(padding, extents, strict=True))]
+    result = result[(..., *(slice(p, n - p) for p, n in zip(padding, extents, strict=True)))]
     return result if bias is None else result + along_channels(bias, result)
 
 
@@ -87,7 +87,7 @@ def pool(combine, x, window, stride=None, padding=0, dilation=1, ceil_mode=False
     results = []
     for positions in itertools.product(*axes):
         inside = [p[(p >= 0) & (p < n)] for p, n in zip(positions, x.shape[-rank:], strict=True)]
-        elements = x[..., *np.ix_(*inside)].reshape(*x.shape[:-rank], np.prod(list(map(len, inside))))
+        elements = x[(..., *np.ix_(*inside))].reshape(*x.shape[:-rank], np.prod(list(map(len, inside))))
         results.append(combine(elements, np.prod(list(map(len, positions)))))
     return np.stack(results, -1).reshape(*x.shape[:-rank], *map(len, axes))
 

@@ -152,6 +152,17 @@ def test_a_product_in_place_reads_its_operands_as_they_were(xp, n, views):
     assert_same(earlier, expected_earlier)
 
 
+def test_complex_numbers_may_be_aligned_only_as_their_parts_are(xp):
+    if xp.current_device() != "cpu":
+        pytest.skip("it shares host memory")
+    a = small_integers((40, 40), "complex64")
+    shared = np.zeros(2 * a.size + 1, "float32")[1:].view("complex64").reshape(a.shape)
+    shared[...] = a
+    x = xp.from_dlpack(shared)
+    xp.matmul_into(x, x, xp.asarray(a), beta=1)
+    assert_same(x, a + a @ a)
+
+
 def test_a_beta_of_zero_forgets_nan_and_an_alpha_of_zero_does_not(xp, n):
     for extent in (3, n):
         ones, out = stored(xp, np.ones((extent, extent)), np.full((extent, extent), np.nan))
