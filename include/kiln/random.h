@@ -15,6 +15,8 @@ typedef struct {
 } kiln_rng;
 
 KILN_API kiln_rng kiln_rng_seed(uint64_t seed);
+/* A wrapping sum over this thread's draws. Two runs of some code that drew alike add the same to it. */
+KILN_API uint64_t kiln_rng_checksum(void);
 
 /* In [0, 1), and in [low, high). */
 KILN_API kiln_array *kiln_random_uniform(kiln_rng *rng, kiln_shape shape, kiln_dtype dtype);

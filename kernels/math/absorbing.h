@@ -7,7 +7,8 @@
 
 static inline real real_absorbing_multiply(real a, real b) {
     real product = a * b;
-    return (a == 0) | (b == 0) ? 0 : product;
+    bool has_zero = (a == 0) | (b == 0);
+    return has_zero ? 0 : product;
 }
 
 static inline real real_absorbing_divide(real a, real b) {

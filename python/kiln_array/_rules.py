@@ -49,6 +49,7 @@ class _Rule(ctypes.Structure):
 kiln_attach_rule = declare(
     "kiln_attach_rule", c_int, c_void_p, c_size_t, c_void_p, c_size_t, c_void_p, c_void_p
 )
+kiln_rng_checksum = declare("kiln_rng_checksum", c_uint64)
 kiln_keep = declare("kiln_keep", c_void_p, c_void_p, c_uint64)
 
 # Rules on lists of arrays. They take the inputs, the outputs, the derivatives given, and which inputs vary.
@@ -177,11 +178,23 @@ def custom_rule(
     return with_rules
 
 
-def _rules_of_running(function: Callable[..., Any], takes: _Frame) -> _Attachment:
+def _with_draws(run: Callable[[], Any]) -> tuple[Any, int]:
+    """The result, and a checksum of the random numbers that were drawn for it."""
+    before = kiln_rng_checksum()
+    return run(), (kiln_rng_checksum() - before) % 2**64
+
+
+def _rules_of_running(function: Callable[..., Any], takes: _Frame, drawn: int) -> _Attachment:
     def of_varied(inputs: list[Array], is_varied: list[bool]) -> tuple[Callable[..., Any], tuple[Any, ...]]:
         def run(*varied: Array | None) -> list[Array]:
             merged = [x if watched is None else watched for x, watched in zip(inputs, varied, strict=True)]
-            return _arrays_in(function(*takes.around(merged)))
+            value, drawn_again = _with_draws(lambda: function(*takes.around(merged)))
+            if drawn_again != drawn:
+                raise ValueError(
+                    f"{_name_of(function)} drew other random numbers when it ran again\n"
+                    "Pass the numbers in, or seed a generator inside it."
+                )
+            return _arrays_in(value)
 
         return run, tuple(x if varies else None for x, varies in zip(inputs, is_varied, strict=True))
 
@@ -213,8 +226,8 @@ def checkpoint(function: Callable[..., Any]) -> Callable[..., Any]:
         if not _is_differentiated((arguments, keywords)):
             return bound(*_copies_of((arguments, keywords)))
         eval(*_arrays_in((arguments, keywords)))
-        value = _run_as_constant(bound, (arguments, keywords))
-        rules = _rules_of_running(bound, _Frame((arguments, keywords)))
+        value, drawn = _with_draws(lambda: _run_as_constant(bound, (arguments, keywords)))
+        rules = _rules_of_running(bound, _Frame((arguments, keywords)), drawn)
         value = _attach(_name_of(function), rules, (arguments, keywords), value, ignores_outputs=True)
         eval(*_arrays_in(value))
         return value

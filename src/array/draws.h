@@ -13,5 +13,7 @@ node *run_sampler(const kiln_rng *rng, const char *sampler, kiln_dtype dtype, no
 node *draw_below(const kiln_rng *rng, node *bound, const kiln_shape *shape);
 /* As `publish`; the generator advances unless the call has failed. */
 kiln_array *publish_draw(kiln_rng *rng, node *drawn);
+/* Takes back what kiln_rng_checksum has counted since it was `earlier`. */
+void reset_draw_checksum(uint64_t earlier);
 
 #endif

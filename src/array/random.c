@@ -3,6 +3,7 @@
 #include "array/capture.h"
 #include "array/draws.h"
 #include "array/formulas.h"
+#include "base/table.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -27,9 +28,15 @@ node *draw_below(const kiln_rng *rng, node *bound, const kiln_shape *shape) {
     return run_sampler(rng, "random_below", KILN_U64, positions_in(shape), bound);
 }
 
+static _Thread_local uint64_t draw_checksum;
+
+uint64_t kiln_rng_checksum(void) { return draw_checksum; }
+
+void reset_draw_checksum(uint64_t earlier) { draw_checksum = earlier; }
+
 kiln_array *publish_draw(kiln_rng *rng, node *drawn) {
     kiln_array *result = publish(drawn);
-    if (drawn && !call_has_failed()) rng->draws++;
+    if (drawn && !call_has_failed()) draw_checksum += hash_word(hash_word(0, rng->seed), rng->draws++);
     return result;
 }
 

@@ -4,6 +4,7 @@
 #include "grad/custom.h"
 #include "grad/reverse.h"
 #include "grad/tape.h"
+#include "kiln/random.h"
 
 #include <string.h>
 
@@ -12,6 +13,7 @@ typedef struct {
     kiln_arrays_function function;
     const void *context;
     size_t context_bytes, input_count, output_count;
+    uint64_t drawn; /* What the first run added to the checksum of random draws. */
     max_align_t copied_context[];
 } checkpointed;
 
@@ -30,7 +32,7 @@ bool is_any_on_tape(size_t count, kiln_array *const *arrays) {
 void *with_context(const void *header, size_t header_bytes, const void *context, size_t context_bytes) {
     char *block = allocate(header_bytes + context_bytes);
     if (block && header_bytes > 0) memcpy(block, header, header_bytes);
-    if (block && context_bytes > 0) memcpy(block + header_bytes, context, context_bytes);
+    if (block && context && context_bytes > 0) memcpy(block + header_bytes, context, context_bytes);
     return block;
 }
 
@@ -84,6 +86,15 @@ static void place_varied(const kiln_rule_call *asked, kiln_array *const *picked,
         if (asked->is_varied[i]) all[i] = *picked++;
 }
 
+static kiln_status run_again(const checkpointed *of, kiln_array *const *inputs, kiln_array **outputs) {
+    uint64_t before = kiln_rng_checksum();
+    TRY(run_on_copies(of, share, inputs, outputs));
+    if (kiln_rng_checksum() - before == of->drawn) return KILN_OK;
+    return fail(KILN_ERROR_VALUE,
+                cause("%s: the function drew other random numbers when it ran again", of->name),
+                "Keep its kiln_rng in the bytes of the context, or seed one inside it.");
+}
+
 /* With `tangents`, in forward mode. The tape has ended, and nothing else holds what the run made. */
 static kiln_status run_on_tape(const checkpointed *of, const kiln_rule_call *asked,
                                kiln_array *const *tangents, kiln_tape **tape) {
@@ -93,7 +104,7 @@ static kiln_status run_on_tape(const checkpointed *of, const kiln_rule_call *ask
     TRY(begin_tape(of->name, pick_varied(asked, asked->inputs, varied), varied, tangents, watched, tape));
     memcpy(inputs, asked->inputs, of->input_count * sizeof(kiln_array *));
     place_varied(asked, watched, inputs);
-    TRY(run_on_copies(of, share, inputs, outputs));
+    TRY(run_again(of, inputs, outputs));
     TRY(end_tape(of->name, *tape, of->output_count, outputs, tangents ? asked->results : NULL));
     for (size_t i = 0; tangents && i < of->output_count; i++)
         asked->results[i] = kiln_keep(asked->results[i], outside);
@@ -162,7 +173,9 @@ static kiln_status run_and_attach(checkpointed *of, kiln_array *const *inputs, k
     array_list values, attached;
     size_t input_count = of->input_count, count = of->output_count;
     kiln_status status = kiln_eval_n(input_count, inputs);
+    uint64_t before = kiln_rng_checksum();
     if (status == KILN_OK) status = run_on_copies(of, kiln_stop_gradient, inputs, values);
+    of->drawn = kiln_rng_checksum() - before;
     if (status == KILN_OK) status = refuse_captured_arrays(of, values);
     if (status != KILN_OK) {
         free(of);
@@ -181,7 +194,7 @@ static kiln_status run_and_attach(checkpointed *of, kiln_array *const *inputs, k
 kiln_status run_checkpoint(const char *name, kiln_arrays_function function, const void *context,
                            size_t context_bytes, size_t input_count, kiln_array *const *inputs,
                            size_t output_count, kiln_array **outputs) {
-    checkpointed header = {name, function, context, context_bytes, input_count, output_count};
+    checkpointed header = {name, function, context, context_bytes, input_count, .output_count = output_count};
     checkpointed *of = with_context(&header, sizeof header, context, context_bytes);
     if (!of) return last_status();
     if (is_any_on_tape(input_count, inputs)) return run_and_attach(of, inputs, outputs);

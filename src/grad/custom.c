@@ -1,6 +1,7 @@
 #include "grad/custom.h"
 
 #include "array/arguments.h"
+#include "array/draws.h"
 #include "grad/rules.h"
 #include "grad/tape.h"
 
@@ -77,10 +78,13 @@ static kiln_status run_outside_calls(rule_run *run, const bool *is_varied) {
                             run->given,
                             run->results};
     hold_values(run->applied, true);
+    uint64_t checksum = kiln_rng_checksum();
     absence away = leave_calls();
     kiln_status status = (run->is_reverse ? rule->reverse : rule->forward)(&asked, rule->context);
     status = fail_with_users_status(run->attached->name, status, away.failures_before);
     return_to_calls(away);
+    /* Whether a rule runs depends on who is differentiating, so its draws are not the program's. */
+    reset_draw_checksum(checksum);
     hold_values(run->applied, false);
     return status;
 }

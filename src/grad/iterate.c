@@ -40,7 +40,7 @@ static kiln_status take_step(const stretch *of, int64_t index, kiln_array **stat
     return fail_with_users_status(function_name, status, failures_before);
 }
 
-static kiln_status run_stretch(kiln_array *const *inputs, kiln_array **outputs, void *context);
+static kiln_status run_stretch(kiln_array *const *inputs, kiln_array **state, void *context);
 
 static kiln_status take_part(const stretch *of, int64_t first, int64_t steps, kiln_array **state) {
     if (steps == 1) return take_step(of, first, state);

@@ -254,8 +254,8 @@ static kiln_status take_cotangents(tape_entry *entry, node **cotangents) {
 
 /* For a small slice of a value whose cotangent is stored already, that cotangent. */
 static node **cotangent_around_slice(tape_entry *entry) {
-    if (entry->kind != &view_rules) return NULL;
     const tape_value *whole = &entry->slots[0].of;
+    if (entry->kind != &view_rules || !whole->maker) return NULL;
     const layout *view = entry->settings;
     node **sum = &output_slot(whole->maker, whole->output)->cotangent;
     axis_map unused;
@@ -274,7 +274,7 @@ static kiln_status add_in_place(node **sum, const layout *region, node *cotangen
 
 static kiln_status apply_reverse_rule(reverse_tape *tape, tape_entry *entry) {
     application applied;
-    node *cotangents[MOST_OPERATION_NODES], *results[MOST_OPERATION_NODES];
+    node *cotangents[MOST_OPERATION_NODES] = {0}, *results[MOST_OPERATION_NODES];
     bool is_wanted[MOST_OPERATION_NODES];
     applied.kind = entry->kind;
     applied.settings = entry->settings;

@@ -35,9 +35,9 @@ static node *in_memory_order(node *cotangent, layout *view) {
         slice_axis(&dense, axis, extent - 1, extent, -1);
     }
     for (axis_set taken = 0; sorted.shape.rank < view->shape.rank;) {
-        int next = -1;
-        for (int axis = 0; axis < view->shape.rank; axis++)
-            if (!(taken >> axis & 1) && (next < 0 || goes_before(view, axis, next))) next = axis;
+        int next = 0;
+        for (int axis = 1; axis < view->shape.rank; axis++)
+            if (taken >> next & 1 || (!(taken >> axis & 1) && goes_before(view, axis, next))) next = axis;
         taken |= 1u << next;
         add_axis(&sorted, view->shape.extents[next], view->strides[next]);
         add_axis(&read, view->shape.extents[next], dense.strides[next]);

@@ -106,5 +106,6 @@ kiln_status call_library_on(const library_call *call, node *const *read, node *c
     }
     for (node *const *each = written; *each; each++)
         uses[count++] = (buffer_use){(*each)->as.stored.in->memory, true};
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): something is always written. */
     return call_library(current_stream(written[0]->owner), call, uses, count);
 }

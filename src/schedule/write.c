@@ -144,7 +144,7 @@ static kiln_status write_source(node **value, node *const *source, const void *r
 
 kiln_status write_region(node **value, const layout *region, node *source) {
     if (source->size == 0) return KILN_OK;
-    if (is_differentiated(*value) || is_differentiated(source))
+    if (is_any_differentiated(2, (node *[]){*value, source}))
         return write_and_record(value, &(recorded_write){PRIMITIVE_WRITE,
                                                          write_source,
                                                          region,

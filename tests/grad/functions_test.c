@@ -210,11 +210,12 @@ static kiln_status noisy_product(kiln_array *const *inputs, kiln_array **outputs
     return KILN_OK;
 }
 
-static kiln_array *checkpointed_noise(kiln_array *const *inputs, void *context) {
-    (void)context;
+static kiln_array *checkpointed_noise(kiln_array *const *inputs, void *shared_rng) {
     kiln_rng rng = kiln_rng_seed(5);
     kiln_array *given[] = {inputs[0], VECTOR(7)}, *outputs[2];
-    if (kiln_checkpoint(noisy_product, &rng, sizeof rng, 2, given, 2, outputs)) return kiln_error_array();
+    if (kiln_checkpoint(noisy_product, shared_rng ? shared_rng : &rng, shared_rng ? 0 : sizeof rng, 2, given,
+                        2, outputs))
+        return kiln_error_array();
     return kiln_is_differentiated(outputs[1]) ? NULL : outputs[0];
 }
 
@@ -223,6 +224,9 @@ TEST_ON_EVERY_DEVICE(a_checkpoint_runs_again_from_the_same_context) {
     kiln_array *ones = VECTOR(1, 1, 1), *gradient;
     kiln_array *noise = kiln_vjp(checkpointed_noise, NULL, 1, &ones, ones, &gradient);
     EXPECT(kiln_item(kiln_expr("all((noise == gradient) & (noise > 0))", noise, gradient)) == 1);
+    kiln_rng shared = kiln_rng_seed(5);
+    EXPECT_ERROR(kiln_check(kiln_vjp(checkpointed_noise, &shared, 1, &ones, ones, &gradient)),
+                 KILN_ERROR_VALUE, "other random numbers");
 }
 
 static kiln_status times_captured(kiln_array *const *inputs, kiln_array **outputs, void *captured) {

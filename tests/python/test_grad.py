@@ -246,6 +246,19 @@ def test_checkpoints_have_derivatives_of_each_order(xp):
     check_second_derivatives(lambda u, rate: xp.iterate(diffuse, 18, (u, rate / 9))[0], [X[0], Y[0, 0, ...]])
 
 
+def test_a_checkpoint_that_would_draw_other_numbers_the_second_time_is_an_error(xp):
+    def gradient_with(generator_for):
+        def step(index, x):
+            return x * generator_for(index).uniform(0.5, 1.5)
+
+        return xp.value_and_grad(lambda x: xp.iterate(step, 20, x))(1.0)
+
+    assert_allclose(*gradient_with(xp.random.default_rng), 1e-14)
+    shared = xp.random.default_rng(0)
+    with pytest.raises(ValueError, match="step drew other random numbers"):
+        gradient_with(lambda index: shared)
+
+
 # ---- Costs ----
 
 SIZE = 4096
