@@ -7,6 +7,7 @@
 #include "emit/hip.h"
 #include "support/test.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -156,6 +157,27 @@ TEST(a_fault_in_a_users_text_is_quoted_and_one_in_kilns_own_is_internal) {
     EXPECT(is_whole_elf(&code));
     free_text(&code);
     EXPECT_ERROR(compile_generated_hip("nonsense", "gfx1100", &code), KILN_ERROR_INTERNAL, "nonsense");
+}
+
+static void *compile_nested_brackets(void *status) {
+    text source = {0};
+    append(&source, "extern \"C\" __attribute__((global)) void deep(int *x) { *x = ");
+    for (int i = 0; i < 200; i++) append(&source, i < 100 ? "(*x + " : i == 100 ? "1)" : ")");
+    append(&source, "; }");
+    chip = "gfx1100";
+    *(kiln_status *)status = compile(text_string(&source));
+    free_text(&source);
+    return NULL;
+}
+
+TEST(a_thread_with_a_small_stack_can_compile) {
+    NEEDS_COMPILER;
+    kiln_status status = KILN_ERROR_INTERNAL;
+    pthread_attr_t small;
+    pthread_t thread;
+    EXPECT(pthread_attr_init(&small) == 0 && pthread_attr_setstacksize(&small, 128 << 10) == 0);
+    EXPECT(pthread_create(&thread, &small, compile_nested_brackets, &status) == 0);
+    EXPECT(pthread_join(thread, NULL) == 0 && pthread_attr_destroy(&small) == 0 && status == KILN_OK);
 }
 
 TEST(a_temporary_folder_that_cannot_be_used_is_named) {

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/heap.h"
+#include "base/large_stack.h"
 
 #include <locale.h>
 #include <stdio.h>
@@ -108,6 +109,18 @@ static kiln_status compile(const machine_fit *fit, const char *source, const cha
     return status;
 }
 
+typedef struct {
+    const machine_fit *fit;
+    const char *source, **flags;
+    int count;
+    text *image;
+} compilation;
+
+static kiln_status compile_job(void *context) {
+    const compilation *job = context;
+    return compile(job->fit, job->source, job->flags, job->count, job->image);
+}
+
 /* Releases from 11.7 to 12.6.2 leave the locale changed. */
 kiln_status compile_with_nvrtc(const machine_fit *fit, const char *source, const char *const *flags,
                                text *image) {
@@ -123,7 +136,8 @@ kiln_status compile_with_nvrtc(const machine_fit *fit, const char *source, const
     append(&of_process, "%s", setlocale(LC_ALL, NULL));
     TRY(text_status(&of_process));
     locale_t of_thread = uselocale((locale_t)0);
-    kiln_status status = compile(fit, source, all_flags, count, image);
+    kiln_status status =
+        run_on_large_stack(compile_job, &(compilation){fit, source, all_flags, count, image});
     uselocale(of_thread);
     if (strcmp(setlocale(LC_ALL, NULL), of_process.data) != 0) (void)setlocale(LC_ALL, of_process.data);
     free_text(&of_process);

@@ -3,6 +3,7 @@
 #include "base/finder.h"
 #include "base/heap.h"
 #include "base/installations.h"
+#include "base/large_stack.h"
 #include "base/program.h"
 #include "device/hip/runtime.h"
 #include "emit/hip.h"
@@ -171,6 +172,25 @@ static kiln_status check_flag(const char *flag, int count) {
                 "Leave it out: the code is compiled for the current device.");
 }
 
+typedef struct {
+    const char *source;
+    int flag_count;
+    const char **flags;
+    text *code;
+} compilation;
+
+static kiln_status compile(void *context) {
+    const compilation *job = context;
+    void *program = NULL;
+    int result = compiler.hiprtcCreateProgram(&program, job->source, "source.hip", 0, NULL, NULL);
+    if (!result) result = compiler.hiprtcCompileProgram(program, job->flag_count, job->flags);
+    kiln_status status =
+        result ? KILN_OK : fetch(program, compiler.hiprtcGetCodeSize, compiler.hiprtcGetCode, job->code);
+    if (status == KILN_OK && !job->code->length) status = report_failure(program, result);
+    if (program) compiler.hiprtcDestroyProgram(&program);
+    return status;
+}
+
 kiln_status compile_hip(const char *source, const char *chip, const char *const *flags, text *code) {
     TRY(check_hip_compiler(chip));
     char architecture[64];
@@ -179,14 +199,7 @@ kiln_status compile_hip(const char *source, const char *chip, const char *const 
     int count = 1;
     for (; flags && *flags; all_flags[count++] = *flags++) TRY(check_flag(*flags, count));
 
-    void *program = NULL;
-    int result = compiler.hiprtcCreateProgram(&program, *source ? source : "\n", "source.hip", 0, NULL, NULL);
-    if (!result) result = compiler.hiprtcCompileProgram(program, count, all_flags);
-    kiln_status status =
-        result ? KILN_OK : fetch(program, compiler.hiprtcGetCodeSize, compiler.hiprtcGetCode, code);
-    if (status == KILN_OK && !code->length) status = report_failure(program, result);
-    if (program) compiler.hiprtcDestroyProgram(&program);
-    return status;
+    return run_on_large_stack(compile, &(compilation){*source ? source : "\n", count, all_flags, code});
 }
 
 /* HIP's built-in header takes most of a compilation, and older releases do not know the flag that drops it.

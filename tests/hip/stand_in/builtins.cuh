@@ -40,7 +40,6 @@ struct stand_in_half {
 #define __builtin_fma fma
 #define __builtin_fmaf fmaf
 #define __builtin_fabs fabs
-#define __builtin_fabsf fabsf
 #define __builtin_sqrt sqrt
 #define __builtin_sqrtf sqrtf
 #define __builtin_floor floor
@@ -55,6 +54,10 @@ struct stand_in_half {
 #define __builtin_copysignf copysignf
 #define __builtin_popcountll __popcll
 #define __builtin_clzll __clzll
+
+/* ptxas takes 0 <= |x| to be true even of NaN, so it must not see that this is a magnitude. */
+__constant__ int all_but_sign = 0x7FFFFFFF;
+#define __builtin_fabsf(x) __int_as_float(__float_as_int(x) & all_but_sign)
 
 /* ---- Threads ---- */
 
