@@ -117,7 +117,9 @@ static void map_along_rows(mapper *map, const axis_list *rows, bool can_split) {
         row_lanes = threads;
     bool will_split = can_split && !has_several_stages(map->kernel) &&
                       size_of(&columns->axes) >= 4L * LEAST_COLUMNS_PER_SPLIT;
-    int least_lanes = will_split ? (int)larger(64, ROW_SEGMENT / vector) : 32;
+    /* A second kernel has few rows, and finds them in the cache, so narrow groups cost it nothing. */
+    bool leaves_processors_idle = !can_split && row_threads < 32L * map->kernel->abilities->processor_count;
+    int least_lanes = will_split ? (int)larger(64, ROW_SEGMENT / vector) : leaves_processors_idle ? 8 : 32;
     while (threads / row_lanes < most_lanes &&
            (row_lanes / 2 >= row_threads ||
             (row_lanes > least_lanes && row_threads * (threads / row_lanes) < map->wanted_threads)))
