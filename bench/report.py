@@ -114,6 +114,7 @@ def stream_table(seconds: dict[str, float]) -> str:
             "slowest_stage",
             "1.4 or less",
         ],
+        ["That pipeline, against its two copies at once with no work", "pipeline", "both_ways", ""],
         ["100 large kernels: by the profiler, against by events", "by_profile", "by_events", "0.95 to 1.05"],
         ["100 small kernels: in a profile, against outside one", "launched_in_profile", "launched", ""],
     ]

@@ -1,7 +1,7 @@
 /* Replays, overlapped copies and the profiler. It prints lines of a name and a number of seconds. */
 #include "timing.h"
 
-enum { SMALL_KERNELS = 100, PIECES = 32, PIECE_LENGTH = (1 << 30) / PIECES / 4, STREAMS = 3 };
+enum { SMALL_KERNELS = 100, PIECES = 64, PIECE_LENGTH = (1 << 30) / PIECES / 4, STREAMS = 4 };
 
 static void report(const char *name, double seconds) { printf("%s %.9f\n", name, seconds); }
 
@@ -61,6 +61,19 @@ static void run_pipeline(void *context) {
     require(kiln_set_stream(NULL));
 }
 
+/* The bus is slower in each direction when both are busy. */
+static void copy_both_ways(void *context) {
+    KILN_SCOPE;
+    const pipeline *p = context;
+    for (int i = 0; i < PIECES; i++) {
+        require(kiln_set_stream(p->streams[0]));
+        kiln_free(kiln_to_device(kiln_slice(p->in, "%d", i), kiln_current_device()));
+        require(kiln_set_stream(p->streams[1]));
+        require(kiln_transfer(kiln_slice(p->out, "%d", i), p->resident));
+    }
+    require(kiln_set_stream(NULL));
+}
+
 static double time_stages(pipeline p, bool uploads, bool computes, bool downloads) {
     p.uploads = uploads, p.computes = computes, p.downloads = downloads;
     return median_seconds(run_pipeline, &p, 1);
@@ -78,6 +91,7 @@ static void time_pipeline(void) {
     report("upload", upload);
     report("compute", time_stages(p, false, true, false));
     report("download", time_stages(p, false, false, true));
+    report("both_ways", median_seconds(copy_both_ways, &p, 1));
     report("pipeline", time_stages(p, true, true, true));
     kiln_array *expected = kiln_zeros(KILN_SHAPE(1), KILN_F32);
     require(kiln_launch(demo, "mix", KILN_GRID(1), expected, p.turns));
