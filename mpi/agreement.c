@@ -121,13 +121,14 @@ static kiln_status share_difference(const kiln_mpi_group *group, const intention
     intention *all = calloc((size_t)group->size, sizeof *all);
     int has_room = all != NULL;
     kiln_status status = MPI_CALL(MPI_Allreduce, MPI_IN_PLACE, &has_room, 1, MPI_INT, MPI_MIN, group->all);
-    if (status == KILN_OK && !(all && has_room))
-        status = refuse(KILN_ERROR_VALUE, "Give the same arguments on every rank.", "%s: the ranks disagree",
-                        intended->call);
-    if (status == KILN_OK)
+    if (status == KILN_OK && all && has_room) {
         status =
             MPI_CALL(MPI_Allgather, intended, sizeof *all, MPI_BYTE, all, sizeof *all, MPI_BYTE, group->all);
-    if (status == KILN_OK) status = find_difference(all, group->size);
+        if (status == KILN_OK) status = find_difference(all, group->size);
+    } else if (status == KILN_OK) {
+        status = refuse(KILN_ERROR_VALUE, "Give the same arguments on every rank.", "%s: the ranks disagree",
+                        intended->call);
+    }
     free(all);
     return status;
 }

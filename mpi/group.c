@@ -135,7 +135,7 @@ static kiln_status open_on_machine(kiln_mpi_group *group, MPI_Comm machine, cons
     route wanted = ROUTE_COUNT;
     if (own == KILN_OK) own = prepare_rank(group, machine, options, &wanted);
     TRY(agree(group, &(intention){.call = "kiln_mpi_open", .setting = wanted}, own));
-    return choose_route(group, machine, wanted);
+    return group->device ? choose_route(group, machine, wanted) : own;
 }
 
 static kiln_status open_group(kiln_mpi_group *group, MPI_Comm given, const kiln_mpi_options *options,

@@ -11,7 +11,7 @@ typedef struct command_list command_list;
 extern _Thread_local command_list *open_command_list;
 
 kiln_status new_command_list(device *owner, command_list **made);
-void free_command_list(command_list *unneeded);
+void free_command_list(command_list *list);
 
 /* A buffer that was allocated while the list was open is a temporary, and its `tenant` is whoever has it
  * still. Each must be moved to other memory before the list is issued. */

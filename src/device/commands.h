@@ -49,7 +49,7 @@ static inline bool is_copy(const command *asked) {
 
 kiln_status submit_command(stream *on, const command *submitted);
 /* Hands it to the back end, and does nothing else. */
-kiln_status issue_command(stream *on, const command *issued);
+kiln_status issue_command(stream *on, const command *c);
 
 /* ---- For a profiler ---- */
 
