@@ -243,13 +243,15 @@ static void keep_what_is_read(const application *applied, const bool *is_wanted,
     const variant_call *request = applied->settings;
     array_set wanted = as_set(applied, is_wanted), results = results_of(request->variant);
     variant_call derived;
-    variant_code *code = NULL;
+    uint8_t uses[TAPE_ARRAY + 1];
     error_checkpoint before;
     set_error_checkpoint(&before);
     if (is_reverse(request->variant) || derive(request, IR_REVERSE, &wanted, &results, &derived) ||
-        find_variant_code(derived.variant, &derived.form, &code))
+        find_array_uses(&derived, uses)) {
         return_to_error_checkpoint(&before);
-    for (int i = 0; i < applied->input_count; i++) keeps_input[i] = !code || code->uses[i];
+        memset(uses, IR_IS_READ, sizeof uses);
+    }
+    for (int i = 0; i < applied->input_count; i++) keeps_input[i] = uses[i];
 }
 
 static kiln_status run_derived(application *applied) {

@@ -115,15 +115,14 @@ static kiln_status build(const kernel_variant *variant, variant_code *code) {
         code->slots[code->slot_count++] =
             (slot_source){SLOT_ADDRESS, i < variant->array_count ? i : TAPE_ARRAY, 0};
 
-    ir_mode mode = !is_reverse(variant)       ? IR_FORWARD
-                   : code->form.measures_tape ? IR_MEASURE_TAPE
-                                              : IR_REVERSE;
+    ir_mode mode = is_reverse(variant) ? (ir_mode)code->form.mode : IR_FORWARD;
     ir_kernel_request request = {mode, variant->how.width, roles, (size_t)code->form.shared_bytes};
     ir_environment environment = {abilities_of(code->form.owner)->target.subgroup_width,
                                   .find_function = find_library_function};
-    ir_function *derived;
+    ir_derived_kernel derived;
     TRY(ir_derive_kernel(&code->memory, code->function, &environment, &request, &derived));
-    code->function = derived;
+    code->function = derived.function;
+    code->has_gather = derived.has_gather;
     return KILN_OK;
 }
 

@@ -49,7 +49,7 @@ typedef struct {
     device *owner;
     kernel_form kernel;
     int32_t shared_bytes; /* At least what the launch asks for. */
-    int64_t measures_tape;
+    int64_t mode;         /* Of a reverse variant, which has a kernel for each ir_mode but IR_FORWARD. */
 } variant_form;
 
 /* The parameter of an address is an array of the variant, or this. */
@@ -59,7 +59,8 @@ typedef struct variant_code {
     struct variant_code *next;
     variant_form form;
     uint8_t uses[MOST_VARIANT_ARRAYS + 1]; /* ir_buffer_use, by array. */
-    arena memory;                          /* Holds the IR until it is loaded. */
+    bool has_gather;
+    arena memory; /* Holds the IR until it is loaded. */
     const ir_function *function;
     kernel *loaded;
     int slot_count;

@@ -38,6 +38,7 @@ kiln_status describe_call(const bound_launch *launch, variant_call *described) {
     described->grid = *launch->grid;
     described->form.owner = launch->bound.owner;
     described->form.kernel = launch->form;
+    described->form.mode = IR_REVERSE;
     described->form.shared_bytes = (int32_t)round_up(launch->grid->shared_bytes, SHARED_STEP);
     int count = 0;
     for (int i = 0; i < signature->parameter_count; i++) {
@@ -67,6 +68,7 @@ typedef struct {
     const call_array *given;
     variant_form form;
     variant_code *code;
+    const uint8_t *uses;                   /* Of all its kernels. */
     node *stored[MOST_VARIANT_ARRAYS + 1]; /* With the tape. NULL where it is not used. */
 } variant_run;
 
@@ -96,9 +98,10 @@ static kiln_status store_arrays_of(variant_run *run) {
     for (int i = 0; i < run->variant->array_count; i++) {
         call_array given = is_spread(run, i) ? (call_array){0} : run->given[i];
         run->stored[i] = NULL;
-        if (!run->code->uses[i]) continue;
+        if (!run->uses[i]) continue;
         node *value = given.value ? given.value : zeros_for(run, i);
-        bool needs_copy = run->code->uses[i] & IR_IS_WRITTEN && (!given.is_owned || run->form.measures_tape);
+        bool needs_copy =
+            run->uses[i] & IR_IS_WRITTEN && (!given.is_owned || run->form.mode == IR_MEASURE_TAPE);
         if (!(run->stored[i] = evaluate_densely(needs_copy ? node_copy(value) : value))) return last_status();
     }
     return KILN_OK;
@@ -131,13 +134,12 @@ static uint64_t slot_value(const variant_run *run, const grid_part *part, slot_s
     }
 }
 
-static kiln_status start_parts(variant_run *run, grid_part part) {
-    TRY(load_variant_code(run->code));
-    TRY(store_arrays_of(run));
+static kiln_status start_parts(const variant_run *run, grid_part part) {
+
     buffer_use uses[MOST_VARIANT_ARRAYS + 1];
     int use_count = 0;
     for (int i = 0; i <= TAPE_ARRAY; i++)
-        if (run->stored[i])
+        if (run->code->uses[i])
             uses[use_count++] =
                 (buffer_use){run->stored[i]->as.stored.in->memory, run->code->uses[i] & IR_IS_WRITTEN};
     do {
@@ -154,8 +156,11 @@ static kiln_status start_parts(variant_run *run, grid_part part) {
 /* A call of its own, so that its copies are gone before the tape is made. */
 static kiln_status measure_tape(variant_run run, int64_t *words) {
     PUBLIC_CALL;
-    run.form.measures_tape = true;
+    run.form.mode = IR_MEASURE_TAPE;
     TRY(find_variant_code(run.variant, &run.form, &run.code));
+    TRY(load_variant_code(run.code));
+    run.uses = run.code->uses;
+    TRY(store_arrays_of(&run));
     node *height = evaluate_densely(node_copy(zeros_on(run.form.owner, KILN_I64, &(kiln_shape){0})));
     if (!(run.stored[TAPE_ARRAY] = height)) return last_status();
     TRY(start_parts(&run, first_part(&run.request->grid, &run.form.kernel)));
@@ -180,14 +185,50 @@ static kiln_status allocate_tape(variant_run *run, grid_part *part) {
     return run->stored[TAPE_ARRAY] ? KILN_OK : last_status();
 }
 
+/* The gather is NULL if there is none. */
+static kiln_status find_codes(const variant_call *request, variant_code **code, variant_code **gather) {
+    variant_form form = request->form;
+    TRY(find_variant_code(request->variant, &form, code));
+    *gather = NULL;
+    form.mode = IR_GATHER;
+    return (*code)->has_gather ? find_variant_code(request->variant, &form, gather) : KILN_OK;
+}
+
+kiln_status find_array_uses(const variant_call *request, uint8_t uses[TAPE_ARRAY + 1]) {
+    variant_code *code, *gather;
+    TRY(find_codes(request, &code, &gather));
+    for (int i = 0; i <= TAPE_ARRAY; i++) uses[i] = code->uses[i] | (gather ? gather->uses[i] : 0);
+    return KILN_OK;
+}
+
+static bool writes_any(const variant_code *code) {
+    for (int i = 0; i < TAPE_ARRAY; i++)
+        if (code->uses[i] & IR_IS_WRITTEN) return true;
+    return false;
+}
+
+/* All that can fail for lack of memory comes before the first launch. */
+static kiln_status start_kernels(variant_run *run) {
+    grid_part part = first_part(&run->request->grid, &run->form.kernel);
+    variant_code *gather;
+    TRY(find_codes(run->request, &run->code, &gather));
+    if (run->uses[TAPE_ARRAY]) TRY(allocate_tape(run, &part));
+    variant_code *in_order[] = {gather, gather && !writes_any(run->code) ? NULL : run->code};
+    for (size_t i = 0; i < COUNT_OF(in_order); i++)
+        if (in_order[i]) TRY(load_variant_code(in_order[i]));
+    TRY(store_arrays_of(run));
+    for (size_t i = 0; i < COUNT_OF(in_order); i++)
+        if ((run->code = in_order[i])) TRY(start_parts(run, part));
+    return KILN_OK;
+}
+
 kiln_status run_variant(const variant_call *request, call_array *arrays) {
-    variant_run run = {request, request->variant, arrays, .form = request->form};
-    grid_part part = first_part(&request->grid, &run.form.kernel);
-    TRY(find_variant_code(run.variant, &run.form, &run.code));
-    if (run.code->uses[TAPE_ARRAY]) TRY(allocate_tape(&run, &part));
-    TRY(start_parts(&run, part));
+    uint8_t uses[TAPE_ARRAY + 1];
+    variant_run run = {request, request->variant, arrays, request->form, .uses = uses};
+    TRY(find_array_uses(request, uses));
+    TRY(start_kernels(&run));
     for (int i = 0; i < run.variant->array_count; i++) {
-        if (!run.variant->arrays[i].is_result || !(run.code->uses[i] & IR_IS_WRITTEN)) continue;
+        if (!run.variant->arrays[i].is_result || !(uses[i] & IR_IS_WRITTEN)) continue;
         arrays[i].value = is_spread(&run, i) ? sum_spread(run.stored[i], arrays[i].value) : run.stored[i];
         if (!arrays[i].value) return last_status();
     }

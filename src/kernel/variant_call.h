@@ -25,6 +25,8 @@ typedef struct {
     bool is_owned; /* It is stored densely, and the kernel may change it. */
 } call_array;
 
+/* Sets an ir_buffer_use for each array, and for the tape. */
+kiln_status find_array_uses(const variant_call *request, uint8_t uses[TAPE_ARRAY + 1]);
 kiln_status run_variant(const variant_call *request, call_array *arrays);
 
 #endif

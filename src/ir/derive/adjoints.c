@@ -70,7 +70,8 @@ static ir_value *reverse_store(ir_reverser *r, const ir_instruction *at, shadow_
         return ir_atomic(b, from.access, from.index, from.predicate, zero, NULL);
     }
     ir_value *adjoint = is_float ? *ir_load(b, from.access, from.index, from.predicate) : NULL;
-    if (!plan->is_read_once) ir_store(b, from.access, from.index, from.predicate, &zero);
+    if (!plan->is_read_once && r->d->request.mode != IR_GATHER)
+        ir_store(b, from.access, from.index, from.predicate, &zero);
     return adjoint;
 }
 
@@ -78,7 +79,12 @@ static void reverse_access(ir_reverser *r, const ir_instruction *at, int element
     shadow_element shadow = find_element(r, at, element, direction);
     if (at->op == IR_LOAD) {
         ir_value *adjoint = *ir_adjoint_of(r, at->results[element], direction);
-        if (adjoint) reverse_load(r, at, shadow, adjoint);
+        bool gathers = r->d->request.mode == IR_GATHER;
+        if (!adjoint || gathers != r->stencil.arrays[at->as.access.buffer->id].is_gathered) return;
+        if (gathers)
+            ir_gather_share(r, at, element, direction, adjoint);
+        else
+            reverse_load(r, at, shadow, adjoint);
         return;
     }
     ir_value *adjoint = at->op == IR_STORE ? reverse_store(r, at, shadow)

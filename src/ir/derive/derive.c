@@ -76,6 +76,7 @@ static void mark_read_only(ir_deriver *d) {
 }
 
 static kiln_status derive(arena *scratch, void *context) {
+    static const char *const modes[] = {"forward", "reverse", "measure", "gather"};
     (void)scratch;
     ir_deriver *d = context;
     prepare(d);
@@ -87,8 +88,7 @@ static kiln_status derive(arena *scratch, void *context) {
     ir_check_repeatable(d);
     mark_read_only(d);
     rebuild(d, d->optimiser.memory);
-    d->function->name = arena_format(d->optimiser.memory, "%s_%s", d->function->name,
-                                     d->request.mode == IR_FORWARD ? "forward" : "reverse");
+    d->function->name = arena_format(d->optimiser.memory, "%s_%s", d->function->name, modes[d->request.mode]);
     return KILN_OK;
 }
 
@@ -97,7 +97,8 @@ static kiln_status enter_scratch(arena *memory, void *context) {
     return with_arena(((ir_deriver *)context)->scratch, derive, context);
 }
 
-static kiln_status derive_in(arena *memory, ir_deriver d, const ir_function *source, ir_function **derived) {
+static kiln_status derive_in(arena *memory, ir_deriver d, const ir_function *source,
+                             ir_derived_kernel *derived) {
     arena scratch = {0};
     /* Math ops are not linked, as the rules are theirs. */
     ir_environment unlinked = {.subgroup_width = d.environment->subgroup_width};
@@ -109,12 +110,12 @@ static kiln_status derive_in(arena *memory, ir_deriver d, const ir_function *sou
     d.function = (ir_function *)source; /* The first step makes a copy. */
     kiln_status status = with_arena(memory, enter_scratch, &d);
     free_arena(&scratch);
-    *derived = d.function;
+    *derived = (ir_derived_kernel){d.function, d.has_gather};
     return status;
 }
 
 kiln_status ir_derive_kernel(arena *memory, const ir_function *source, const ir_environment *environment,
-                             const ir_kernel_request *request, ir_function **derived) {
+                             const ir_kernel_request *request, ir_derived_kernel *derived) {
     return derive_in(memory, (ir_deriver){.environment = environment, *request, .varied_parameter = -1},
                      source, derived);
 }
@@ -134,7 +135,10 @@ kiln_status ir_derive_function(arena *memory, const ir_function *source, const i
                                int parameter, ir_function **derived) {
     TRY(with_arena(memory, wrap_in_call, &source));
     ir_deriver d = {.environment = environment, {IR_FORWARD, .width = 1}, .varied_parameter = parameter};
-    return derive_in(memory, d, source, derived);
+    ir_derived_kernel made;
+    TRY(derive_in(memory, d, source, &made));
+    *derived = made.function;
+    return KILN_OK;
 }
 
 void ir_find_buffer_uses(const ir_function *kernel, uint8_t *uses) {

@@ -28,7 +28,8 @@ typedef enum {
     /* Shadows go from the cotangents of the buffers at the end to those at the start. It may need a tape of
      * some 32-bit words for each thread of the launch... */
     IR_REVERSE,
-    IR_MEASURE_TAPE /* ...and this raises the i64 at the tape's address to their number. */
+    IR_MEASURE_TAPE, /* ...and this raises the i64 at the tape's address to their number. */
+    IR_GATHER        /* The part of a stencil's adjoint that IR_REVERSE leaves out. It must run first. */
 } ir_mode;
 
 typedef struct {
@@ -38,11 +39,16 @@ typedef struct {
     size_t launch_shared_bytes; /* At least what any launch will give the shared buffer that it sizes. */
 } ir_kernel_request;
 
+typedef struct {
+    ir_function *function;
+    bool has_gather;
+} ir_derived_kernel;
+
 /* The new kernel has the old one's slots, then `width` for each buffer with shadows, in the order of those
  * slots, and then one for the tape unless it is in forward mode. It lives in `memory`, and is not optimised.
  */
 kiln_status ir_derive_kernel(arena *memory, const ir_function *source, const ir_environment *environment,
-                             const ir_kernel_request *request, ir_function **derived);
+                             const ir_kernel_request *request, ir_derived_kernel *derived);
 
 /* A function with the same parameters and types of results, which gives the derivative of each result with
  * respect to one parameter. */

@@ -13,6 +13,7 @@ typedef struct {
     ir_kernel_request request;
     int varied_parameter; /* Of a function of numbers; otherwise -1. */
     ir_function *function;
+    bool has_gather;
     ARENA_LIST(ir_function *) pure_callees;
     /* By id, from ir_find_activity. */
     uint8_t *activity;

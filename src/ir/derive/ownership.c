@@ -126,7 +126,7 @@ bool ir_is_steady(const ir_sharing *s, const ir_buffer *buffer) {
     bool is_written = false;
     IR_FOR_EACH_NESTED(at, s->d->function->body) {
         if (!is_access_to(at, buffer)) continue;
-        if (at->op == IR_LOAD && is_written) return false;
+        if (at->op == IR_ATOMIC || (at->op == IR_LOAD && is_written)) return false;
         if (at->op == IR_LOAD) continue;
         is_written = true;
         for (const ir_instruction *loop = ir_loop_around(at); loop; loop = ir_loop_around(loop))

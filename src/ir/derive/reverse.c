@@ -52,8 +52,6 @@ static void hand_back(ir_reverser *r, const ir_instruction *giver, ir_value **re
 
 /* ---- Backwards ---- */
 
-static void reverse_region(ir_reverser *r, const ir_region *region, const ir_instruction *skipped);
-
 static void reverse_branch(ir_reverser *r, const ir_instruction *at) {
     ir_builder *b = &r->w.b;
     ir_value_list passing = list_passing(r, at);
@@ -63,7 +61,7 @@ static void reverse_branch(ir_reverser *r, const ir_instruction *at) {
         b->region = branch->regions[side];
         set_adjoints(r, &passing, before);
         hand_back(r, at->regions[side]->last, at->results, false);
-        reverse_region(r, at->regions[side], NULL);
+        ir_reverse_region(r, at->regions[side], NULL);
         ir_yield(b, passing.count * r->d->request.width, get_adjoints(r, &passing, true));
     }
     set_adjoints(r, &passing, ir_end(b, branch));
@@ -94,12 +92,12 @@ static void reverse_loop(ir_reverser *r, const ir_instruction *at) {
     restore_turn(r, at, ir_binary(b, IR_SUBTRACT, ir_with(b, IR_SUBTRACT, turns, 1), back.counter));
     set_adjoints(r, &passing, back.carried);
     hand_back(r, body->last, body->carried, true);
-    reverse_region(r, body, test);
+    ir_reverse_region(r, body, test);
     set_adjoints(r, &passing, ir_end_range(b, &back, get_adjoints(r, &passing, true)));
     hand_back(r, at, body->carried, false);
 }
 
-static void reverse_region(ir_reverser *r, const ir_region *region, const ir_instruction *skipped) {
+void ir_reverse_region(ir_reverser *r, const ir_region *region, const ir_instruction *skipped) {
     ir_recompute(r, region);
     for (const ir_instruction *at = region->last->previous; at; at = at->previous) {
         r->w.b.position = at->position;
@@ -119,20 +117,13 @@ static bool is_only_stored_once(const ir_function *kernel, const ir_buffer *buff
     return count == 1;
 }
 
-static bool has_atomics(const ir_function *kernel, const ir_buffer *buffer) {
-    IR_FOR_EACH_NESTED(at, kernel->body) {
-        if (at->op == IR_ATOMIC && at->as.access.buffer == buffer) return true;
-    }
-    return false;
-}
-
 static void plan_buffers(ir_reverser *r) {
     const ir_function *kernel = r->d->function;
     r->buffers = NEW_ARRAY(r->d->scratch, ir_buffer_plan, kernel->buffers.count);
     for (int i = 0; i < kernel->buffers.count; i++) {
         const ir_buffer *buffer = kernel->buffers.items[i];
         ir_buffer_plan *plan = &r->buffers[i];
-        plan->is_steady = !has_atomics(kernel, buffer) && ir_is_steady(&r->sharing, buffer);
+        plan->is_steady = ir_is_steady(&r->sharing, buffer);
         if (!r->d->is_active_buffer[i]) continue;
         plan->has_unshared_loads = ir_is_unshared(&r->sharing, buffer, IR_LOAD);
         plan->has_unshared_stores = ir_is_unshared(&r->sharing, buffer, IR_STORE);
@@ -159,7 +150,8 @@ static void plan_constructs(ir_reverser *r) {
         if (!at->regions[0]) continue;
         ir_construct_plan *plan = &r->constructs[at->mark];
         const ir_instruction *loop = ir_loop_around(at);
-        plan->is_recomputed = loop && at != ir_find_test(loop) && only_computes(r, at);
+        plan->is_recomputed =
+            r->d->request.mode == IR_GATHER || (loop && at != ir_find_test(loop) && only_computes(r, at));
         if (at->op != IR_LOOP) continue;
         ir_condition_of(r->d, at);
         plan->turns = ir_new_value(kernel, IR_VALUE_RESULT, IR_I64, at);
@@ -174,7 +166,7 @@ static void build_sweeps(ir_reverser *r, const ir_region *source, int value_coun
     if (goes_back) ir_clear_local_shadows(r->d, &r->w.b);
     ir_run_forwards(r, source);
     if (goes_back)
-        reverse_region(r, source, NULL);
+        ir_reverse_region(r, source, NULL);
     else
         ir_report_tape_height(r);
     ir_return(&r->w.b, 0, NULL);
@@ -182,10 +174,16 @@ static void build_sweeps(ir_reverser *r, const ir_region *source, int value_coun
 
 void ir_add_adjoints(ir_deriver *d) {
     ir_reverser r = {d, .sharing = ir_find_sharing(d)};
+    r.stencil = ir_find_stencil(&r.sharing);
+    d->has_gather = r.stencil.offsets.count;
     plan_buffers(&r);
     plan_constructs(&r);
     ir_add_shadows(d);
     r.tape.words = ir_add_buffer(d->function, IR_SPACE_GLOBAL, "the tape", 0);
+    if (d->request.mode == IR_GATHER) {
+        ir_build_gather(&r);
+        return;
+    }
     const ir_region *source = d->function->body;
     int value_count = d->function->value_count;
     build_sweeps(&r, source, value_count, true);

@@ -4,7 +4,7 @@
 #ifndef KILN_IR_DERIVE_REVERSE_H
 #define KILN_IR_DERIVE_REVERSE_H
 
-#include "ir/derive/sharing.h"
+#include "ir/derive/stencil.h"
 
 typedef ARENA_LIST(ir_value *) ir_value_list;
 
@@ -35,8 +35,20 @@ typedef struct {
     ir_buffer_plan *buffers;       /* By id. */
     ir_value_list kept;            /* So far, in the present turn of the innermost loop. */
     ir_tape tape;
-    ir_value **adjoints; /* By id, and then by direction. NULL is zero. */
+    ir_stencil stencil;
+    const ir_offset *shift; /* In a gather: the thread stands in for the one that is this far before it. */
+    ir_value **adjoints;    /* By id, and then by direction. NULL is zero. */
 } ir_reverser;
+
+/* ---- reverse.c ---- */
+
+void ir_reverse_region(ir_reverser *r, const ir_region *region, const ir_instruction *skipped);
+
+/* ---- gather.c ---- */
+
+void ir_build_gather(ir_reverser *r);
+/* Takes the adjoint of a load from a gathered array. */
+void ir_gather_share(ir_reverser *r, const ir_instruction *load, int element, int direction, ir_value *share);
 
 /* ---- sweep.c: forwards ---- */
 

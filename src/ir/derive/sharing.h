@@ -25,7 +25,7 @@ bool ir_is_reached_together(const ir_sharing *s, const ir_instruction *at);
 
 /* Whether no element of the buffer is reached by two threads through instructions with this op. */
 bool ir_is_unshared(const ir_sharing *s, const ir_buffer *buffer, ir_op op);
-/* Whether no load from the buffer can see what the kernel writes to it. */
+/* Whether the buffer has no atomics, and no load from it can see what the kernel stores there. */
 bool ir_is_steady(const ir_sharing *s, const ir_buffer *buffer);
 
 #endif

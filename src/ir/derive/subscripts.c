@@ -82,6 +82,9 @@ bool ir_find_subscripts(const ir_deriver *d, const ir_instruction *access, ir_su
     subscript_for(found, NULL)->rest.constant = access->as.access.offset;
     if (!add(&(reader){d, found, 0}, access->operands[IR_INDEX_OPERAND], 1, NULL)) return false;
     /* What has no stride beside subscripts that have one is a place within an element. */
+    ir_subscript unmoved = {.rest.constant = access->as.access.offset};
+    int64_t distance;
+    found->moves_within_element = !ir_find_distance(&unmoved, found->along, &distance) || distance;
     if (found->count > 1) found->along[0] = found->along[--found->count];
     return true;
 }

@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     int count;
+    bool moves_within_element; /* By more than the access's own offset. */
     ir_subscript along[KILN_MAX_RANK];
 } ir_subscripts;
 

@@ -89,6 +89,11 @@ static void run_instruction(ir_reverser *r, const ir_instruction *at, bool is_fi
         (at->op == IR_IF ? run_branch : run_loop)(r, at, is_first_time);
     else if (at->op != IR_STORE || !r->buffers[at->as.access.buffer->id].is_steady)
         ir_clone(&r->w, at);
+    int axis = r->shift ? ir_axis_of_global_id(r->d->function, at) : -1;
+    if (axis >= 0) {
+        ir_value **id = &r->w.values[at->results[0]->id];
+        *id = ir_with(&r->w.b, IR_SUBTRACT, *id, r->shift->along[axis]);
+    }
     if (!is_first_time || is_recomputed(r, at)) return;
     keep(r, at->result_count, at->results);
     if (at->op == IR_LOOP) keep(r, 1, &r->constructs[at->mark].turns);
