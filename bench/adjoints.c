@@ -30,6 +30,10 @@ KILN_KERNELS(simple,
         long i = kiln_global_id(0);
         if (i < n) a[i] *= by;
     }
+    static void ring(long n, const float u[n], float next[n]) {
+        long i = kiln_global_id(0);
+        if (i < n) next[i] = u[i ? i - 1 : n - 1] * u[i < n - 1 ? i + 1 : 0] - u[i];
+    }
     static void react(long n, long m, const float u[n][m], float next[n][m]) {
         long i = kiln_global_id(0), j = kiln_global_id(1);
         if (i < 1 || j < 1 || i >= n - 1 || j >= m - 1) return;
@@ -101,6 +105,7 @@ int main(int count, char **words) {
     const workload workloads[] = {{simple, "square", KILN_GRID(length), 1, {row}, false},
                                   {simple, "gate", KILN_GRID(length), 3, {row, row, row}, false},
                                   {simple, "scale", KILN_GRID(length), 2, {row, KILN_SCALAR_SHAPE}, false},
+                                  {simple, "ring", KILN_GRID(length), 2, {row, row}, false},
                                   {simple, "react", KILN_GRID(side, side), 2, {sheet, sheet}, false},
                                   {heat, "stencil", KILN_GRID(edge, edge, edge), 3, {cube, cube}, true},
                                   {tiled,

@@ -10,9 +10,9 @@
 
 enum {
     SHARED_STEP = 1024, /* Launches whose shared memory is this close have one derivative. */
-    TAPE_SHARE =
-        32, /* The groups that run together have this part of the device's memory for their tape... */
-    LARGEST_TAPE = 1 << 30, /* ...or this much, if it is less. */
+    /* The groups that run together share a tape of this much for each of the device's processors... */
+    TAPE_FOR_PROCESSOR = 8 << 20,
+    TAPE_SHARE = 32 /* ...or of this part of its memory, if that is less. */
 };
 
 /* ---- Describing ---- */
@@ -173,7 +173,9 @@ static kiln_status allocate_tape(variant_run *run, grid_part *part) {
     TRY(measure_tape(*run, &words));
     const int32_t *size = run->form.kernel.group_size;
     words = larger(words, 1) * size[0] * size[1] * size[2];
-    int64_t budget = smaller((int64_t)abilities_of(run->form.owner)->memory_bytes / TAPE_SHARE, LARGEST_TAPE);
+    const device_abilities *abilities = abilities_of(run->form.owner);
+    int64_t budget = smaller((int64_t)abilities->memory_bytes / TAPE_SHARE,
+                             (int64_t)abilities->processor_count * TAPE_FOR_PROCESSOR);
     for (int axis = 0; axis < 3; axis++) {
         int64_t fitting = larger(budget / (int64_t)sizeof(uint32_t) / words, 1);
         part->most_groups[axis] = smaller(smaller(part->most_groups[axis], part->groups[axis]), fitting);

@@ -14,3 +14,6 @@ foreach(example histogram matmul nbody reduction stencil)
   add_kiln_test(example_${example} ${CMAKE_CURRENT_SOURCE_DIR}/programs/on_every_device.sh
                 $<TARGET_FILE:list_devices> $<TARGET_FILE:example_${example}>)
 endforeach()
+
+# It takes thousands of launches, which would keep sim for minutes.
+add_kiln_test(example_recover example_recover)

@@ -147,6 +147,14 @@ void scatter(long n, long m, const double x[n], double bins[m]) {
 void same_store(long n, const double x[n], double y[n]) { y[kiln_global_id(0) % n] = x[kiln_global_id(0) % n] * x[0]; }
 
 typedef struct { double x, y, mass; } body;
+void waves(long n, long m, const body from[n + 1][m + 1], body to[n][m], double energy[n][m]) {
+    int i = kiln_global_id(0), j = kiln_global_id(1);
+    body own = from[i][j], next = from[i + 1][j + 1];
+    if (i % 2) to[i][j] = (body){own.y * next.x, to[i][j].x * next.mass, own.mass};
+    else to[i][j].x = j ? from[i][j - 1].x * own.mass : 0;
+    kiln_atomic_add(&energy[0][j % 3], next.y * own.x);
+}
+
 void bodies(long n, const body from[n], body to[n]) {
     long i = kiln_global_id(0);
     if (i >= n) return;

@@ -8,6 +8,10 @@ import random
 
 GROUP = 64
 VARIABLES = ("p", "q", "r")
+HELPER = """static double helper(double a, double b) {
+    if (a > 0.3123) return sin(a) * cos(b);
+    return tanh(a - b);
+}"""
 
 
 class Writer:
@@ -113,11 +117,7 @@ class Writer:
 def random_kernel(seed):
     writer = Writer(seed)
     body = "\n    ".join(writer.together() for _ in range(3))
-    return f"""
-static double helper(double a, double b) {{
-    if (a > 0.3123) return sin(a) * cos(b);
-    return tanh(a - b);
-}}
+    return f"""{HELPER}
 void k(long n, long m, const double x[n][m], const double w[m], double y[n][m], double total[m]) {{
     KILN_SHARED double row[{GROUP}];
     long i = kiln_global_id(0), t = kiln_local_id(0);
@@ -127,4 +127,25 @@ void k(long n, long m, const double x[n][m], const double w[m], double y[n][m], 
     double p = x[i][0], q = y[i][1], r = w[0], own[3] = {{p, 0.5, r}};
     {body}
     y[i][0] += p * q + r * own[i % 3];
+}}"""
+
+
+class StencilWriter(Writer):
+    def column(self):
+        return f"(i + j) % {self.random.randrange(2, 6)}"
+
+    def leaf(self):
+        array, down, along = self.random.choice("uuv"), self.random.randint(-1, 3), self.random.randint(-1, 3)
+        return self.random.choice([f"{array}[i + {down}][j + {along}]"] * 4 + ["y[i][j]", "rate"])
+
+
+def random_stencil(seed):
+    """It reads beyond its grid, which is the shape of `y`."""
+    writer = StencilWriter(seed)
+    return f"""{HELPER}
+void k(long n, long m, const double u[n + 3][m + 3], const double v[n + 3][m + 3], double y[n][m], double rate) {{
+    long i = kiln_global_id(0), j = kiln_global_id(1);
+    if (i < 1 || j < 1) return;
+    double then = {writer.value()}, otherwise = {writer.value(1)};
+    if ({writer.condition()}) y[i][j] = then; else y[i][j] = otherwise;
 }}"""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from random_kernels import GROUP, random_kernel
+from random_kernels import GROUP, random_kernel, random_stencil
 
 SOURCE = Path(__file__).with_name("derived_kernels.c")
 SCALE = int(os.environ.get("KILN_TEST_SCALE", "1"))
@@ -77,6 +77,7 @@ CASES = {
     "newton": case(70, 70),
     "stencil": case((9, 40), (9, 40), (9, 40), ()),
     "shifted": case(64, 69, 64, group=32),
+    "waves": case((5, 32), (6, 33, 3), (5, 32, 3), (5, 32), group=(1, 32)),
     "grid_stride": case(32, 100, group=32),
     "recurrence": case(40, (40, 6)),
     "jumps": case(70, (70, 9), 70),
@@ -189,6 +190,12 @@ def test_a_gradient_through_a_launch_has_derivatives_of_its_own(xp, name, outer)
     check_both_modes(xp, xp.grad(loss, places) if outer == "reverse" else along_itself, arrays)
 
 
+@pytest.mark.parametrize("seed", range(2 * SCALE))
+def test_a_random_stencil_agrees_with_finite_differences_in_both_modes(xp, seed):
+    function = as_function(xp, xp.Kernels(random_stencil(seed)).k, (8, 32), group=(4, 16))
+    check_both_modes(xp, function, values((11, 35), (11, 35), (8, 32), (), seed=seed, low=-1, high=1), 1e-5)
+
+
 def test_a_curvature_survives_a_cotangent_of_zero(xp):
     function, _ = launch_of(xp, "square")
     gradient = xp.grad(lambda a: xp.sum((function(a)[0] - 4) ** 2))
@@ -211,6 +218,22 @@ def test_a_long_loop_has_no_cap(xp):
     for _ in range(20000):
         x, slope = x + x * (1 - x) / 20000, slope * (1 + (1 - 2 * x) / 20000)
     assert float(shadow[0]) == pytest.approx(slope, rel=1e-11)
+
+
+def test_groups_take_turns_with_a_tape_that_cannot_hold_them_all(xp):
+    """One thread runs long, so the tape for all would be 4 GiB."""
+    kernel = xp.Kernels(
+        "void f(long n, long m, double a[n][m]) { long i = kiln_global_id(0), j = kiln_global_id(1);"
+        "double x = a[i][j]; for (long k = 0; k < (i + j ? 1 : 1 << 14); k++) x = sin(x); a[i][j] = x; }"
+    ).f
+    (x,) = values((128, 256))
+    shadow, before = xp.ones(x.shape), xp.stats()["launches"]
+    kernel.reverse(x.shape, xp.asarray(x), shadows=(shadow,), group=(2, 32))
+    assert xp.stats()["launches"] - before > 4
+    expected, value = np.cos(x), np.sin(x[0, 0])
+    for _ in range((1 << 14) - 1):
+        expected[0, 0], value = expected[0, 0] * np.cos(value), np.sin(value)
+    np.testing.assert_allclose(np.asarray(shadow), expected, rtol=1e-9)
 
 
 def test_sixteen_bit_floats_add_their_derivatives_in_f32(xp):
@@ -249,6 +272,14 @@ def test_what_has_no_derivative_is_named_with_its_line(xp, statement, words):
         with pytest.raises(ValueError, match=f":3: 'f' cannot be differentiated: it has .*{words}"):
             derive(3, xp.ones(3), xp.ones(3), xp.zeros(1, dtype=xp.int32), shadows=(xp.ones(3), shadow, None))
         assert np.asarray(shadow).tolist() == [1, 1, 1]
+
+
+def test_a_derivative_is_not_lost_in_the_bytes_of_a_struct(xp):
+    kernel = xp.Kernels(
+        "typedef struct { double x; long tag; } item; void f(const double x[1], item to[1]) { to[0].x = x[0]; }"
+    ).f
+    with pytest.raises(ValueError, match="into 'to', which is not an array of floats"):
+        kernel.forward(1, xp.ones(1), xp.zeros((1, 16), dtype=xp.uint8), shadows=(xp.ones(1), None))
 
 
 def test_an_output_that_the_loss_ignores_needs_no_derivative(xp):
@@ -316,6 +347,17 @@ def test_a_mapped_function_leaks_no_nan_into_a_side_that_is_not_selected(xp):
     x = xp.asarray([-1, 0, 4], dtype=xp.float32)
     gradient = xp.grad(lambda x: xp.sum(xp.where(x > 0, f.map(x, 2), 0)))(x)
     assert np.asarray(gradient).tolist() == [0, 0, 0.5]
+
+
+def test_a_mapped_function_may_give_integers_or_narrow_floats(xp):
+    kernels = xp.Kernels("int count(float x) { return x; } _Float16 cube(_Float16 x) { return x * x * x; }")
+    x = xp.asarray([1.5, 2], dtype=xp.float32)
+
+    def loss(x):
+        return xp.sum(x * kernels.count.map(x) + kernels.cube.map(x))
+
+    assert np.asarray(xp.grad(loss)(x)).tolist() == [1 + 6.75, 2 + 12]
+    assert float(xp.jvp(loss, (x,), (xp.ones_like(x),))[1]) == 21.75
 
 
 OPERATORS = """

@@ -32,16 +32,16 @@ static shadow_element find_element(ir_reverser *r, const ir_instruction *at, int
     return found;
 }
 
-/* Some lane's predicate holds if its share is not 0, so the element is within bounds. */
-static void add_from_subgroup(ir_reverser *r, shadow_element to, ir_value *share) {
-    ir_builder *b = &r->w.b;
+/* Some lane's predicate holds if their sum is not 0, so the element is within bounds. */
+static void add_from_lanes(ir_builder *b, int lanes, shadow_element to, ir_value *share) {
     share = only_where(b, to.predicate, share);
     ir_value *has_any = ir_with(b, IR_NOT_EQUAL, ir_ballot(b, ir_with(b, IR_NOT_EQUAL, share, 0)), 0);
     ir_instruction *branch = ir_begin_if(b, has_any, false);
-    for (int distance = 1; distance < r->d->environment->subgroup_width; distance *= 2)
+    for (int distance = 1; distance < lanes; distance *= 2)
         share = ir_plus(b, share, ir_shuffle(b, IR_SHUFFLE_XOR, share, ir_integer(b, IR_U32, distance)));
-    ir_atomic(b, to.access, to.index, ir_with(b, IR_EQUAL, ir_thread_query(b, IR_LANE_ID, 0), 0), share,
-              NULL);
+    ir_value *is_first =
+        ir_with(b, IR_EQUAL, ir_with(b, IR_AND, ir_thread_query(b, IR_LANE_ID, 0), lanes - 1), 0);
+    ir_atomic(b, to.access, to.index, ir_both(b, is_first, ir_with(b, IR_NOT_EQUAL, share, 0)), share, NULL);
     ir_end(b, branch);
 }
 
@@ -51,7 +51,9 @@ static void reverse_load(ir_reverser *r, const ir_instruction *at, shadow_elemen
         ir_value *sum = ir_plus(b, *ir_load(b, to.access, to.index, to.predicate), adjoint);
         ir_store(b, to.access, to.index, to.predicate, &sum);
     } else if (ir_is_broadcast(&r->sharing, at) && ir_is_reached_together(&r->sharing, at)) {
-        add_from_subgroup(r, to, adjoint);
+        bool is_by_row = ir_variation_of(&r->sharing, at->operands[IR_INDEX_OPERAND]) == IR_SAME_IN_ROW;
+        add_from_lanes(b, is_by_row ? b->function->group_size[0] : r->d->environment->subgroup_width, to,
+                       adjoint);
     } else {
         ir_atomic(b, to.access, to.index, ir_both(b, to.predicate, ir_with(b, IR_NOT_EQUAL, adjoint, 0)),
                   adjoint, NULL);
@@ -152,7 +154,7 @@ static ir_value *collect_from_readers(ir_builder *b, const exchange *e, ir_value
 static ir_value *reverse_shuffle(ir_reverser *r, const ir_instruction *at, ir_value *adjoint) {
     exchange e = describe_shuffle(r, at);
     bool is_regular =
-        e.kind != IR_SHUFFLE_INDEX && ir_variation_of(&r->sharing, at->operands[1]) != IR_VARIES;
+        e.kind != IR_SHUFFLE_INDEX && ir_variation_of(&r->sharing, at->operands[1]) <= IR_SAME_IN_SUBGROUP;
     return (is_regular ? shuffle_back : collect_from_readers)(&r->w.b, &e, adjoint);
 }
 

@@ -190,4 +190,5 @@ void ir_add_adjoints(ir_deriver *d) {
     ir_remove_unseen_writes(d);
     ir_choose_taped_values(&r, value_count);
     build_sweeps(&r, source, value_count, d->request.mode == IR_REVERSE);
+    ir_tidy_updates(d);
 }

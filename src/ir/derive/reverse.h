@@ -44,6 +44,10 @@ typedef struct {
 
 void ir_reverse_region(ir_reverser *r, const ir_region *region, const ir_instruction *skipped);
 
+/* ---- updates.c ---- */
+
+void ir_tidy_updates(ir_deriver *d);
+
 /* ---- gather.c ---- */
 
 void ir_build_gather(ir_reverser *r);

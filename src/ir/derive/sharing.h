@@ -6,7 +6,13 @@
 #include "ir/derive/deriver.h"
 
 /* The widest set of threads in which a value is the same, in the same turn of the loops around it. */
-typedef enum { IR_SAME_ALWAYS, IR_SAME_IN_GROUP, IR_SAME_IN_SUBGROUP, IR_VARIES } ir_variation;
+typedef enum {
+    IR_SAME_ALWAYS,
+    IR_SAME_IN_GROUP,
+    IR_SAME_IN_SUBGROUP,
+    IR_SAME_IN_ROW, /* Along axis 0 of a group, where several such rows make up a subgroup. */
+    IR_VARIES
+} ir_variation;
 
 typedef struct {
     const ir_deriver *d;
@@ -18,7 +24,8 @@ ir_variation ir_variation_of(const ir_sharing *s, const ir_value *value);
 /* The condition of an IF, or of a loop's test. */
 ir_value *ir_condition_of(const ir_deriver *d, const ir_instruction *construct);
 
-/* Whether the adjoints of an active load should be summed in each subgroup, as its lanes read one element. */
+/* Whether the adjoints of an active load should be summed in each subgroup or row, whose lanes read one
+ * element. */
 bool ir_is_broadcast(const ir_sharing *s, const ir_instruction *at);
 /* Whether every lane of a subgroup reaches the instruction, or none. */
 bool ir_is_reached_together(const ir_sharing *s, const ir_instruction *at);

@@ -114,7 +114,6 @@ void ir_choose_taped_values(ir_reverser *r, int value_count) {
             is_live[r->tape.rehearsed_values.items[i]->id];
 }
 
-/* Looking first would be a race, but one atomic for each thread costs little beside its loops. */
 void ir_report_tape_height(ir_reverser *r) {
     ir_builder *b = &r->w.b;
     ir_atomic(b, (ir_access){r->tape.words, IR_I64, .atomic = IR_ATOMIC_MAXIMUM}, ir_constant(b, IR_I32, 0),

@@ -26,9 +26,9 @@ static int64_t variation_of_results(const ir_sharing *s, const ir_instruction *a
     const int *size = s->d->function->group_size;
     switch (at->op) {
     case IR_LOCAL_ID:
-        return at->as.axis && fills_subgroups(s->d, at->as.axis == 1 ? size[0] : size[0] * size[1])
-                   ? IR_SAME_IN_SUBGROUP
-                   : IR_VARIES;
+        if (!at->as.axis) return IR_VARIES;
+        if (fills_subgroups(s->d, at->as.axis == 1 ? size[0] : size[0] * size[1])) return IR_SAME_IN_SUBGROUP;
+        return size[0] > 1 && s->d->environment->subgroup_width % size[0] == 0 ? IR_SAME_IN_ROW : IR_VARIES;
     case IR_GROUP_ID: return IR_SAME_IN_GROUP;
     case IR_BALLOT: return IR_SAME_IN_SUBGROUP;
     case IR_LANE_ID:
@@ -70,7 +70,8 @@ ir_sharing ir_find_sharing(const ir_deriver *d) {
 
 static bool keeps_lanes_together(const ir_sharing *s, const ir_instruction *at, bool only_loops) {
     while ((at = at->parent->owner))
-        if ((!only_loops || at->op == IR_LOOP) && ir_variation_of(s, ir_condition_of(s->d, at)) == IR_VARIES)
+        if ((!only_loops || at->op == IR_LOOP) &&
+            ir_variation_of(s, ir_condition_of(s->d, at)) > IR_SAME_IN_SUBGROUP)
             return false;
     return true;
 }
