@@ -78,6 +78,23 @@ TEST_ON_EVERY_DEVICE(ptx_writes_through_a_view_and_spares_earlier_readers) {
     EXPECT_ERROR(kiln_launch(module, "number", FOUR, 10, a), KILN_ERROR_SHAPE, "'out'");
 }
 
+static kiln_array *numbered(kiln_array *const *inputs, void *module) {
+    return kiln_launch(module, "number", FOUR, 10, inputs[0]) ? kiln_error_array()
+                                                              : kiln_sum(inputs[0], KILN_ALL_AXES);
+}
+
+TEST_ON_EVERY_DEVICE(a_derivative_of_ptx_is_refused_by_name) {
+    NEEDS_GPU;
+    KILN_SCOPE;
+    kiln_module *module;
+    kiln_array *a = kiln_ones(KILN_SHAPE(4), KILN_F32), *gradient;
+    EXPECT_OK(kiln_module_from_image(ptx, sizeof ptx - 1, "void number(int first, float out[4]);", &module));
+    EXPECT_ERROR(kiln_check(kiln_value_and_grad(numbered, module, 1, &a, &gradient)), KILN_ERROR_UNSUPPORTED,
+                 "'number' cannot be differentiated: it is a cubin");
+    EXPECT_ERROR(kiln_launch_reverse(module, "number", FOUR, KILN_SHADOWS(NULL, kiln_copy(a)), 10, a),
+                 KILN_ERROR_UNSUPPORTED, "'number' cannot be differentiated: it is a cubin");
+}
+
 TEST_ON_EVERY_DEVICE(cuda_c_takes_structs_inferred_extents_and_much_shared_memory) {
     NEEDS_GPU;
     if (!has_nvrtc()) SKIP("NVRTC is not installed");
