@@ -25,6 +25,8 @@ static void run_body(void) {
     snprintf(given.cache, sizeof given.cache, "%s/nested/cache", given.scratch);
     setenv("KILN_CUDA_DRIVER", FAKE_DRIVER, 1);
     setenv("KILN_CACHE_DIR", given.cache, 1);
+    unsetenv("KILN_DEVICE");
+    unsetenv("KILN_ROCM_HOME");
     unsetenv("KILN_TARGET");
     unsetenv("KILN_LOG");
     unsetenv("CUDA_VISIBLE_DEVICES");

@@ -1,5 +1,6 @@
 """Machines with AMD GPUs, made of the kernel's files and a fake ROCm, as a program and the doctor meet them."""
 
+import json
 import shutil
 import unittest
 from typing import NamedTuple
@@ -40,6 +41,12 @@ class AmdTest(MachineTest):
             return self.machine.library("rocm/lib", "libamdhip64", version, "libfake_hip_5.so", **plan)
         self.machine.library("rocm/lib", "libhiprtc", version, "libfake_hiprtc.so")
         return self.machine.library("rocm/lib", "libamdhip64", version, "libfake_hip.so", **plan)
+
+    def without_rocm(self, *chips):
+        libraries = json.loads(self.machine.run("kiln", "info", "--json").stdout)["libraries"]
+        if any(library["name"] == "HIP" and library["path"] for library in libraries):
+            self.skipTest("this machine's own ROCm would be found")
+        return self.kernel(*chips)
 
     def both(self, *chips, **plan):
         self.kernel(*chips)
@@ -183,7 +190,7 @@ class Running(AmdTest):
         self.assertEqual(complaints(self.machine.findings()), [])
 
     def test_an_integrated_gpu_without_rocm_is_only_a_note(self):
-        self.kernel("gfx1036")
+        self.without_rocm("gfx1036")
         self.assertEqual(self.program(), (["cpu", ZEROS], "", []))
         findings = self.machine.findings()
         self.assertEqual(complaints(findings), [])
@@ -197,7 +204,7 @@ class Findings(AmdTest):
         self.assertRegex(self.machine.doctor().stdout, r"hip:0 +ran a kernel")
 
     def test_a_discrete_card_without_rocm_needs_it(self):
-        self.kernel("gfx1100")
+        self.without_rocm("gfx1100")
         self.expect_error("library-missing", "apt install libamdhip64")
 
     def test_a_closed_kfd_names_its_group(self):
@@ -206,7 +213,9 @@ class Findings(AmdTest):
         self.expect_error("device-permission", "usermod -aG render")
 
     def test_a_closed_render_node_is_named_even_without_rocm(self):
-        self.kernel("gfx1100").refuse("EACCES", "dev/dri/renderD128", mode="0660", group="video", gid=44)
+        self.without_rocm("gfx1100").refuse(
+            "EACCES", "dev/dri/renderD128", mode="0660", group="video", gid=44
+        )
         self.expect_error("device-permission", "may not open /dev/dri/renderD128")
 
     def test_a_control_group_is_told_from_a_permission(self):
