@@ -38,13 +38,13 @@ static const char *convert_plainly(lane_writer *l, ir_type to, const char *vecto
     return C_FORMAT(l->w, "CONVERT(%s, %s)", vector, vector_type(l, to));
 }
 
-/* A step at a time, since gcc has vector code only for doubling or halving a width. */
 static const char *resize_integers(lane_writer *l, ir_type to, ir_type from, const char *vector) {
-    while (ir_type_size(from) != ir_type_size(to)) {
-        from = ir_type_size(from) < ir_type_size(to) ? from + 1 : from - 1;
-        vector = convert_plainly(l, from, vector);
-    }
-    return to == from ? vector : C_FORMAT(l->w, "(%s)%s", vector_type(l, to), vector);
+    if (to == from) return vector;
+    if (ir_type_size(to) == ir_type_size(from)) return C_FORMAT(l->w, "(%s)%s", vector_type(l, to), vector);
+    if (ir_type_size(from) < 4) return resize_integers(l, to, IR_I32, call_helper(l, "extend", from, vector));
+    if (ir_type_size(to) < 4)
+        return call_helper(l, "shorten_to", to, resize_integers(l, IR_I32, from, vector));
+    return convert_plainly(l, to, vector);
 }
 
 static const char *saturate_lanes(lane_writer *l, ir_type to, ir_type from, const char *vector) {

@@ -6,7 +6,9 @@
 enum {
     STORED_TYPES = (1 << IR_TYPE_COUNT) - 1 - (1 << IR_BOOL),
     SIGNED_TYPES = 1 << IR_I32 | 1 << IR_I64,
-    UNSIGNED_TYPES = 1 << IR_U32 | 1 << IR_U64
+    UNSIGNED_TYPES = 1 << IR_U32 | 1 << IR_U64,
+    SMALL_SIGNED_TYPES = 1 << IR_I8 | 1 << IR_I16,
+    SMALL_UNSIGNED_TYPES = 1 << IR_U8 | 1 << IR_U16
 };
 
 /* IN_REGISTER(bits): a vector of such lanes fills one AVX register. With AVX-512 a mask has a bit for each
@@ -74,6 +76,16 @@ const char vector_prelude[] =
      "#else\n" \
      "    EVERY_LANE a[lane] = MATH_@(" function ")(a[lane]);\n" \
      "#endif\n    return a;\n}"}
+
+/* gcc has vector code only for doubling or halving a width. */
+#define EXTENSION(types, sign, instruction) \
+    {"extend_@", types, \
+     "INLINE vi32 extend_@(v@ x) {\n" \
+     "#if IN_REGISTER($)\n" \
+     "    vi32 wide; __asm__(\"" instruction "\" INTEGER$ \"d %1, %0\" : \"=v\"(wide) : \"v\"(x)); return wide;\n" \
+     "#else\n" \
+     "    return CONVERT(CONVERT(x, v" sign "16), vi32);\n" \
+     "#endif\n}"}
 
 /* Lanes are most often consecutive even where that could not be proved. */
 #define INDEXED_ACCESSES(bits, letter) \
@@ -168,6 +180,15 @@ const c_helper host_helpers[] = {
     COMPARISON("not_equal", 4, !=, "signs_of((a - b) | (b - a))"),
 
     /* ---- Integers ---- */
+    EXTENSION(SMALL_SIGNED_TYPES, "i", "vpmovsx"),
+    EXTENSION(SMALL_UNSIGNED_TYPES, "u", "vpmovzx"),
+    {"shorten_to_@", SMALL_SIGNED_TYPES | SMALL_UNSIGNED_TYPES,
+     "INLINE v@ shorten_to_@(vi32 x) {\n"
+     "#if AVX512 && IN_REGISTER($)\n"
+     "    v@ small; __asm__(\"vpmovd\" INTEGER$ \" %1, %0\" : \"=v\"(small) : \"v\"(x)); return small;\n"
+     "#else\n"
+     "    return CONVERT(CONVERT(x, vu16), v@);\n"
+     "#endif\n}"},
     {"minimum_@", IR_TYPES_INTEGERS, "INLINE v@ minimum_@(v@ a, v@ b) { return select_@(less_@(a, b), a, b); }"},
     {"maximum_@", IR_TYPES_INTEGERS, "INLINE v@ maximum_@(v@ a, v@ b) { return select_@(less_@(a, b), b, a); }"},
     {"absolute_@", SIGNED_TYPES, "INLINE v@ absolute_@(v@ a) { return (a ^ a >> ($ - 1)) - (a >> ($ - 1)); }"},
@@ -231,11 +252,11 @@ const c_helper host_helpers[] = {
      "INLINE v@ minimum_number_@(v@ a, v@ b) {\n"
      "    return select_@(not_equal_@(b, b), a, select_@(not_equal_@(a, a), b, minimum_@(a, b)));\n}"},
     {"maximum_number_@", IR_TYPES_FLOATS, "#define maximum_number_@(a, b) (-minimum_number_@(-(a), -(b)))"},
-    {"widen_bf16", 0, "#define widen_bf16(x) ((vf32)(CONVERT(x, vu32) << 16))"},
+    {"widen_bf16", 0, "#define widen_bf16(x) ((vf32)(extend_u16(x) << 16))"},
     {"narrow_to_bf16", 0,
      "INLINE vbf16 narrow_to_bf16(vf32 x) {\n"
      "    vu32 bits = (vu32)x, rounded = bits + 0x7FFF + (bits >> 16 & 1);\n"
-     "    return CONVERT(select_u32(not_equal_f32(x, x), bits | 0x400000, rounded) >> 16, vbf16);\n}"},
+     "    return shorten_to_u16((vi32)select_u32(not_equal_f32(x, x), bits | 0x400000, rounded) >> 16);\n}"},
     {"widen_f16", 0,
      "INLINE vf32 widen_f16(vf16 x) {\n"
      "    vf32 wide = {0};\n"
