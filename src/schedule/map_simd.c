@@ -63,7 +63,7 @@ static int add_rows(mapper *map, axis_list axes, int most_lanes, int vector) {
     add_to_grid(map, make_rows(map, &run, 1, lanes, vector));
     if (axes.count) {
         others =
-            clamped(smaller(2 * LOOPING_GROUP, most_lanes) / lanes, 1, power_of_two_above(size_of(&axes)));
+            clamped(smaller(2L * LOOPING_GROUP, most_lanes) / lanes, 1, power_of_two_above(size_of(&axes)));
         add_to_grid(map, make_rows(map, &axes, 1, others, 1));
     }
     return lanes * others;
@@ -75,8 +75,9 @@ static int add_rows(mapper *map, axis_list axes, int most_lanes, int vector) {
 static void map_tiles(mapper *map, axis_list axes, const variable *stored, const variable *loaded,
                       int bytes) {
     axis_list across = take_axis(&axes, stored), down = take_axis(&axes, loaded);
-    int most = (int)smaller(smaller(TILE_SIDE * TILE_SIDE, power_of_two_above(TILE_BYTES / bytes + 1) / 2),
-                            (int64_t)LARGEST_GROUP * affordable_copies(map));
+    int most =
+        (int)smaller(smaller((int64_t)TILE_SIDE * TILE_SIDE, power_of_two_above(TILE_BYTES / bytes + 1) / 2),
+                     (int64_t)LARGEST_GROUP * affordable_copies(map));
     int down_side = (int)smaller(power_of_two_above(loaded->extent),
                                  most < TILE_SIDE * TILE_SIDE ? TILE_SIDE / 2 : TILE_SIDE);
     int across_side =

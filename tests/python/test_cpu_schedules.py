@@ -37,7 +37,7 @@ def numpy_value(expression, a):
     names = {**vars(np), "a": a}
     *statements, last = expression.split("; ")
     for statement in statements:
-        exec(statement, names)
+        exec(statement, names)  # noqa: S102
     return eval(last, names)
 
 

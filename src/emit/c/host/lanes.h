@@ -67,7 +67,7 @@ typedef struct {
     text *outer, *inner;
     int stretch, outer_depth;
     bool is_in_stretch;
-    int inner_loops; /* Those that are open within the stretch. */
+    int inner_loops;       /* Those that are open within the stretch. */
     pack_variable *active; /* A mask, or NULL for every lane. */
     text *exchanges;       /* Declarations of what the group's packs share. */
     /* Vector work on types of up to 32 bits, and on those of 64, weighted by how deep in loops it is. */

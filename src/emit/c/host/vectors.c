@@ -155,7 +155,8 @@ const c_helper host_helpers[] = {
     {"mask_of_bits", 0,
      "#if AVX512\n#define mask_of_bits(bits) ((mask)((bits) & ALL_BITS))\n"
      "#else\n#define mask_of_bits(bits) ((splat_i32(bits) & 1 << ramp_i32(0, 1)) != 0)\n#endif"},
-    {"select_bool", 0, "INLINE mask select_bool(mask m, mask a, mask b) { return (m & a) | (~m & b); }"},
+    /* A mask must have no bits past its lanes, and `b` may be scratch memory that nothing has written. */
+    {"select_bool", 0, "INLINE mask select_bool(mask m, mask a, mask b) { return (m & a) | ((m ^ ALL_LANES) & b); }"},
     {"select_@", STORED_TYPES,
      "INLINE v@ select_@(mask m, v@ a, v@ b) {\n"
      "#if AVX512 && IN_REGISTER($)\n"
