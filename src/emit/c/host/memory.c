@@ -5,6 +5,7 @@
 
 /* Up to the first, whole vectors are moved and permuted. Up to the second, offsets fit in 32 bits. */
 enum { LONGEST_SHORT_STRIDE = 4, LONGEST_STRIDE = INT32_MAX / MOST_LANES };
+enum { LEAST_TILE_BYTES = 2048, AHEAD_IN_TILES = 256, AHEAD_IN_STREAMS = 2048 };
 
 /* ---- Loads and stores ---- */
 
@@ -130,6 +131,18 @@ static void write_dense_store(lane_writer *l, const ir_instruction *store, route
            mask, name, vectors);
 }
 
+/* A processor's own prefetching starts afresh at each page. A kernel that works on tiles leaves each row
+ * soon, so it fetches only the next tile's part. */
+static void fetch_ahead(lane_writer *l, const char *address) {
+    const ir_function *kernel = l->w->function;
+    bool has_tiles = false;
+    for (int i = 0; i < kernel->buffers.count; i++)
+        has_tiles |= kernel->buffers.items[i]->space == IR_SPACE_SHARED &&
+                     kernel->buffers.items[i]->bytes >= LEAST_TILE_BYTES;
+    c_line(l->w, "__builtin_prefetch((char *)(%s) + %d);", address,
+           has_tiles ? AHEAD_IN_TILES : AHEAD_IN_STREAMS);
+}
+
 void write_lane_access(lane_writer *l, const ir_instruction *access) {
     if (access->op == IR_LOAD && pattern_of(l, access->results[0]).kind != SPREAD_VARYING) {
         write_as_scalar(l, access);
@@ -146,7 +159,7 @@ void write_lane_access(lane_writer *l, const ir_instruction *access) {
     int64_t stride = pattern_of(l, access->operands[IR_INDEX_OPERAND]).stride;
     if (!mask) mask = "ALL_LANES";
     if (how->buffer->space == IR_SPACE_GLOBAL && stride == 1 && !l->inner_loops)
-        c_line(l->w, "FETCH_AHEAD(%s);", address_of(l, how, by, 0));
+        fetch_ahead(l, address_of(l, how, by, 0));
     if (access->op == IR_STORE && how->buffer->space != IR_SPACE_PRIVATE && how->count > 1 &&
         stride == how->count && stride <= LONGEST_SHORT_STRIDE)
         write_dense_store(l, access, by, mask);

@@ -280,8 +280,6 @@ const c_helper host_helpers[] = {
      "INLINE i64 unwrap_index(u32 first, i64 stride, mask m) {\n"
      "    i64 skipped = stride * __builtin_ctz(lane_bits(m) | 1u << LANES);\n"
      "    return (u32)(first + skipped) - skipped;\n}"},
-    /* A processor's own prefetching starts afresh at each page. */
-    {"FETCH_AHEAD", 0, "#define FETCH_AHEAD(p) __builtin_prefetch((const char *)(p) + 2048)"},
     {"load_all_@", STORED_TYPES,
      "INLINE v@ load_all_@(const @ *p, mask m) { v@ x; __builtin_memcpy(&x, p, sizeof x); return x; }"},
     {"store_all_@", STORED_TYPES,
