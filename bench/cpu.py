@@ -76,5 +76,5 @@ def measure_start(build: Path) -> dict[str, float]:
         turns = [
             {name: process_seconds(words, folder) for name, words in commands.items()} for _ in range(REPEATS)
         ]
-        np.testing.assert_allclose(*(np.load(Path(folder, f"{name}.npy")) for name in commands), rtol=1e-6)
+        np.testing.assert_allclose(np.load(f"{folder}/kiln.npy"), np.load(f"{folder}/numpy.npy"), rtol=1e-6)
     return {name: statistics.median(turn[name] for turn in turns) for name in commands}

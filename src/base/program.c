@@ -109,10 +109,10 @@ static bool has_ended(running_program *child, int options) {
 }
 
 /* The end of its output is no sign: a process that another thread has forked may hold the pipe open. */
-static bool ends_in_time(running_program *child, const tool_limits *limits) {
+static bool ends_in_time(running_program *child, int seconds) {
     int64_t start = clock_nanoseconds();
     while (!has_ended(child, WNOHANG)) {
-        if (limits && clock_nanoseconds() - start > limits->seconds * (int64_t)1e9) {
+        if (clock_nanoseconds() - start > seconds * (int64_t)1e9) {
             kill(-child->id, SIGKILL);
             has_ended(child, 0);
             return false;
@@ -126,8 +126,9 @@ static bool ends_in_time(running_program *child, const tool_limits *limits) {
 static kiln_status finish_program(running_program *child, const char *path, const tool_limits *limits) {
     size_t start = child->output->length;
     child->most_length = limits ? start + MOST_OUTPUT_IF_LIMITED : SIZE_MAX;
-    if (!ends_in_time(child, limits))
-        return fail(KILN_ERROR_UNSUPPORTED, cause("%s did not finish in %d s", path, limits->seconds),
+    int seconds = limits ? limits->seconds : INT_MAX;
+    if (!ends_in_time(child, seconds))
+        return fail(KILN_ERROR_UNSUPPORTED, cause("%s did not finish in %d s", path, seconds),
                     "Check that it runs by itself.");
     if (child->status == 0) return text_status(child->output);
     bool has_exited = WIFEXITED(child->status);

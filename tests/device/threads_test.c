@@ -21,12 +21,12 @@ enum { ITEMS = 5000, LONG_ITEM = 1000000 /* Nanoseconds. */ };
 
 static void count_items(void *context, uint64_t first, uint64_t end, char *scratch) {
     memset(scratch, (int)first, 100);
-    for (uint64_t i = first; i < end; i++) ((char *)context)[i] += scratch[99] == (char)first;
+    for (uint64_t i = first; i < end; i++) ((uint8_t *)context)[i] += scratch[99] == (char)first;
 }
 
 static void *run_many_jobs(void *failures) {
     for (int count = 0; count <= ITEMS; count += 1 + count / 40) {
-        char counts[ITEMS + 1] = {0};
+        uint8_t counts[ITEMS + 1] = {0};
         kiln_status status = run_in_parallel(&(shared_work){count_items, counts, 100}, count, 1000);
         for (int i = 0; i <= ITEMS; i++)
             if (status != KILN_OK || counts[i] != (i < count)) ++*(atomic_int *)failures;
@@ -51,11 +51,12 @@ typedef struct {
 } meeting;
 
 /* Each item waits for all the others, so they meet only if each has a thread. */
-static void meet(void *context, uint64_t first, uint64_t end, char *scratch) {
-    (void)first, (void)end, (void)scratch;
+static void meet(void *context, uint64_t first, uint64_t end, UNUSED char *scratch) {
+    (void)first, (void)end;
     meeting *m = context;
     m->arrived++;
-    for (int64_t start = clock_nanoseconds(); m->arrived < m->expected && clock_nanoseconds() - start < 20e9;)
+    for (int64_t start = clock_nanoseconds();
+         m->arrived < m->expected && clock_nanoseconds() - start < (int64_t)20e9;)
         usleep(100);
     m->met += m->arrived == m->expected;
     if (pthread_equal(pthread_self(), m->caller)) return;
@@ -156,8 +157,7 @@ static int limit_with(const char *name, const char *const *files) {
 
 #define MOUNTS "/proc/self/mountinfo"
 #define GROUPS "/proc/self/cgroup"
-#define UNIFIED \
-    "22 1 8:1 / / rw - ext4 /dev/sda rw\n30 22 0:26 / /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw\n"
+#define UNIFIED "30 22 0:26 / /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw\n"
 
 TEST(the_least_quota_of_the_enclosing_cgroups_is_rounded_up) {
     EXPECT(LIMIT_WITH("nested", MOUNTS, UNIFIED, GROUPS, "0::/jobs/7/step\n",
@@ -169,10 +169,10 @@ TEST(the_least_quota_of_the_enclosing_cgroups_is_rounded_up) {
 }
 
 TEST(a_first_version_cgroup_is_found_below_the_root_of_its_mount) {
-    EXPECT(LIMIT_WITH("first", MOUNTS,
-                      "35 30 0:30 /docker/ab /groups/cpuset ro - cgroup cgroup rw,cpuset\n"
-                      "36 30 0:31 /docker/ab /groups/c\\040p ro - cgroup cgroup rw,cpu,cpuacct\n",
-                      GROUPS, "5:cpuset:/docker/ab\n4:cpu,cpuacct:/docker/ab/job\n0::/\n",
+    const char *mounts = "35 30 0:30 /docker/ab /groups/cpuset ro - cgroup cgroup rw,cpuset\n"
+                         "36 30 0:31 /docker/ab /groups/c\\040p ro - cgroup cgroup rw,cpu,cpuacct\n";
+    EXPECT(LIMIT_WITH("first", MOUNTS, mounts, GROUPS,
+                      "5:cpuset:/docker/ab\n4:cpu,cpuacct:/docker/ab/job\n0::/\n",
                       "/groups/c p/job/cpu.cfs_quota_us", "400000\n", "/groups/c p/job/cpu.cfs_period_us",
                       "100000\n", "/groups/c p/cpu.cfs_quota_us", "-1\n", "/groups/c p/cpu.cfs_period_us",
                       "100000\n") == 4);
@@ -180,6 +180,6 @@ TEST(a_first_version_cgroup_is_found_below_the_root_of_its_mount) {
 
 TEST(missing_or_garbled_cgroups_set_no_limit) {
     EXPECT(LIMIT_WITH("none", GROUPS, "") == 0);
-    EXPECT(LIMIT_WITH("garbled", MOUNTS, " - cgroup2\n" UNIFIED, GROUPS, "0\n0:\n0::/../x\n",
+    EXPECT(LIMIT_WITH("garbled", MOUNTS, (" - cgroup2\n" UNIFIED), GROUPS, "0\n0:\n0::/../x\n",
                       "/sys/fs/cgroup/cpu.max", "100000 0\n") == 0);
 }

@@ -72,8 +72,7 @@ typedef struct {
     size_t bytes;
 } copying;
 
-static void copy_pieces(void *context, uint64_t first, uint64_t end, char *scratch) {
-    (void)scratch;
+static void copy_pieces(void *context, uint64_t first, uint64_t end, UNUSED char *scratch) {
     const copying *whole = context;
     size_t start = first * COPIED_PIECE,
            stop = (size_t)smaller((int64_t)end * COPIED_PIECE, (int64_t)whole->bytes);

@@ -14,6 +14,8 @@ typedef struct {
     void *context;
     size_t scratch_bytes; /* For each thread. It starts on a cache line, and holds anything. */
 } shared_work;
+/* For the scratch space of work that needs none. */
+#define UNUSED __attribute__((unused))
 
 /* Runs the items from `first` to before `end`, which are begun in increasing order, and returns when all are
  * done. `scratch` is the caller's own. `nanoseconds_each` is a guess; it gives a better one. */

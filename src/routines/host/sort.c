@@ -100,10 +100,14 @@ typedef struct {
     int64_t counts[BIN_COUNT]; /* Of each bin; and later, the next place in each bucket. */
 } piece;
 
-/* Some records of a row, on their way to `result`. */
+typedef struct {
+    char *records, *spare, *result;
+} stretch_places;
+
+/* Some records of a row, on their way to the result. */
 typedef struct {
     const sort_job *job;
-    char *records, *spare, *result;
+    stretch_places at;
     int64_t count;
     int64_t first_element; /* If the records are yet to be made, where they come from; or -1. */
     atomic_bool loses_bits;
@@ -128,7 +132,7 @@ static part part_of(const stretch *whole, char *records, int64_t first, int64_t 
 
 static part piece_at(const stretch *whole, uint64_t number) {
     int64_t first = (int64_t)number * whole->piece_length;
-    return part_of(whole, whole->records, first, first + whole->piece_length);
+    return part_of(whole, whole->at.records, first, first + whole->piece_length);
 }
 
 static void survey_pieces(void *context, uint64_t first, uint64_t end, char *scratch) {
@@ -139,7 +143,7 @@ static void survey_pieces(void *context, uint64_t first, uint64_t end, char *scr
         part own = piece_at(whole, number);
         key_range range = NO_KEYS;
         for (int64_t at = own.first, stop = at + own.count; at < stop; at += TILE_LENGTH) {
-            part next = part_of(whole, whole->records, at, smaller(at + TILE_LENGTH, stop));
+            part next = part_of(whole, whole->at.records, at, smaller(at + TILE_LENGTH, stop));
             if (whole->first_element >= 0)
                 job->loops->make(job->format,
                                  read_elements(job->source, whole->first_element + at, next.count, scratch),
@@ -151,8 +155,7 @@ static void survey_pieces(void *context, uint64_t first, uint64_t end, char *scr
     if (loses_bits) whole->loses_bits = true;
 }
 
-static void count_pieces(void *context, uint64_t first, uint64_t end, char *scratch) {
-    (void)scratch;
+static void count_pieces(void *context, uint64_t first, uint64_t end, UNUSED char *scratch) {
     stretch *whole = context;
     for (uint64_t number = first; number < end; number++) {
         part own = piece_at(whole, number);
@@ -161,24 +164,22 @@ static void count_pieces(void *context, uint64_t first, uint64_t end, char *scra
     }
 }
 
-static void scatter_pieces(void *context, uint64_t first, uint64_t end, char *scratch) {
-    (void)scratch;
+static void scatter_pieces(void *context, uint64_t first, uint64_t end, UNUSED char *scratch) {
     stretch *whole = context;
     for (uint64_t number = first; number < end; number++) {
         part own = piece_at(whole, number);
         whole->job->loops->scatter(own.records, own.count, whole->bins, whole->bucket_of,
-                                   whole->pieces[number].counts, whole->spare);
+                                   whole->pieces[number].counts, whole->at.spare);
     }
 }
 
 static void finish_part(const stretch *whole, part sorted) {
     const sort_job *job = whole->job;
     job->loops->finish(job->format, sorted.records, sorted.count,
-                       whole->result + sorted.first * job->result_bytes);
+                       whole->at.result + sorted.first * job->result_bytes);
 }
 
-static void finish_pieces(void *context, uint64_t first, uint64_t end, char *scratch) {
-    (void)scratch;
+static void finish_pieces(void *context, uint64_t first, uint64_t end, UNUSED char *scratch) {
     for (uint64_t number = first; number < end; number++) finish_part(context, piece_at(context, number));
 }
 
@@ -186,13 +187,12 @@ static part bucket_in(const stretch *whole, char *records, int64_t number) {
     return part_of(whole, records, whole->bucket_starts[number], whole->bucket_starts[number + 1]);
 }
 
-static void sort_buckets(void *context, uint64_t first, uint64_t end, char *scratch) {
-    (void)scratch;
+static void sort_buckets(void *context, uint64_t first, uint64_t end, UNUSED char *scratch) {
     const stretch *whole = context;
     for (int64_t number = (int64_t)first; number < (int64_t)end; number++) {
-        part bucket = bucket_in(whole, whole->spare, number);
+        part bucket = bucket_in(whole, whole->at.spare, number);
         if (bucket.count > whole->most_undivided) continue;
-        whole->job->loops->sort(bucket.records, bucket_in(whole, whole->records, number).records,
+        whole->job->loops->sort(bucket.records, bucket_in(whole, whole->at.records, number).records,
                                 bucket.count);
         finish_part(whole, bucket);
     }
@@ -235,8 +235,7 @@ static kiln_status for_pieces(stretch *whole, void (*run)(void *, uint64_t, uint
                            (double)whole->piece_length * NANOSECONDS_TO_PASS);
 }
 
-static kiln_status sort_stretch(const sort_job *job, char *records, char *spare, char *result, int64_t count,
-                                int64_t first_element);
+static kiln_status sort_stretch(const sort_job *job, stretch_places at, int64_t count, int64_t first_element);
 
 static kiln_status divide_and_sort(stretch *whole) {
     const sort_job *job = whole->job;
@@ -255,10 +254,10 @@ static kiln_status divide_and_sort(stretch *whole) {
     TRY(run_in_parallel(&(shared_work){sort_buckets, whole, 0}, whole->bucket_count,
                         (double)whole->count * NANOSECONDS_TO_SORT / (double)whole->bucket_count));
     for (int64_t number = 0; number < whole->bucket_count; number++) {
-        part bucket = bucket_in(whole, whole->spare, number);
-        if (bucket.count > whole->most_undivided)
-            TRY(sort_stretch(job, bucket.records, bucket_in(whole, whole->records, number).records,
-                             whole->result + bucket.first * job->result_bytes, bucket.count, -1));
+        part bucket = bucket_in(whole, whole->at.spare, number);
+        stretch_places swapped = {bucket.records, bucket_in(whole, whole->at.records, number).records,
+                                  whole->at.result + bucket.first * job->result_bytes};
+        if (bucket.count > whole->most_undivided) TRY(sort_stretch(job, swapped, bucket.count, -1));
     }
     return KILN_OK;
 }
@@ -277,24 +276,22 @@ static kiln_status restore_long_row(const sort_job *job, char *result, int64_t f
 }
 
 /* A stable sort has one answer, so the number of threads may shape the work. */
-static kiln_status sort_stretch(const sort_job *job, char *records, char *spare, char *result, int64_t count,
+static kiln_status sort_stretch(const sort_job *job, stretch_places at, int64_t count,
                                 int64_t first_element) {
     int64_t threads = thread_count(),
-            pieces = smaller(divide_up(count, SHORTEST_PIECE), PIECES_PER_THREAD * threads);
+            pieces = larger(smaller(count / SHORTEST_PIECE, PIECES_PER_THREAD * threads), 1);
     stretch *whole = allocate(sizeof *whole + (size_t)pieces * sizeof(piece));
     if (!whole) return KILN_ERROR_MEMORY;
     *whole =
         (stretch){job,
-                  records,
-                  spare,
-                  result,
+                  at,
                   count,
                   first_element,
                   .piece_count = pieces,
                   .piece_length = divide_up(count, pieces),
                   .most_undivided = smaller(larger(count / (2 * threads), LEAST_DIVIDED), MOST_UNDIVIDED)};
     kiln_status status = divide_and_sort(whole);
-    if (status == KILN_OK && whole->loses_bits) status = restore_long_row(job, result, first_element);
+    if (status == KILN_OK && whole->loses_bits) status = restore_long_row(job, at.result, first_element);
     free(whole);
     return status;
 }
@@ -316,8 +313,8 @@ static kiln_status run_sort(const host_arguments *given) {
     if (job.length <= LONGEST_SHORT_ROW) return sort_short_rows(&job);
     for (int64_t first = 0; first < job.rows * job.length; first += job.length) {
         char *result = job.result + first * job.result_bytes, *records = given->arrays[ARRAY_RECORDS];
-        TRY(sort_stretch(&job, records ? records : result, given->arrays[ARRAY_SPARE], result, job.length,
-                         first));
+        stretch_places at = {records ? records : result, given->arrays[ARRAY_SPARE], result};
+        TRY(sort_stretch(&job, at, job.length, first));
     }
     return KILN_OK;
 }

@@ -18,7 +18,7 @@ typedef struct {
 static digits choose_digits(key_range range, int64_t count) {
     int64_t all = bit_length(range.greatest - range.least), counting = bit_length((uint64_t)count);
     int64_t most = smaller(counting + 1, MOST_DIGIT_BITS), wanted = smaller(all, counting + SPARE_BITS);
-    int64_t passes = smaller(divide_up(wanted, most), MOST_PASSES);
+    int64_t passes = smaller(larger(divide_up(wanted, most), 1), MOST_PASSES);
     /* One more pass costs less than looking for ties. */
     if (passes < MOST_PASSES && all > passes * most && all <= (passes + 1) * most) passes++;
     int64_t bits = all <= passes * most ? divide_up(all, passes) : most;
