@@ -9,6 +9,7 @@
 #include "base/heap.h"
 #include "base/log.h"
 #include "base/settings.h"
+#include "device/commands.h"
 #include "device/cpu/native.h"
 #include "device/cpu/threads.h"
 #include "ir/archive.h"
@@ -98,7 +99,7 @@ static kiln_status find_native_code(const tiered_kernel *of, bool may_compile, n
     arena memory = {0};
     text source = {0};
     ir_function *function;
-    int64_t start = clock_nanoseconds();
+    double start = clock_seconds();
     kiln_status status = ir_restore(&memory, text_string(&of->archive), &function);
     if (status == KILN_OK) status = emit_host_c(function, &of->target, &source);
     free_arena(&memory);
@@ -110,10 +111,10 @@ static kiln_status find_native_code(const tiered_kernel *of, bool may_compile, n
         status = load_native_code(&source, may_compile, found);
     }
     free_text(&source);
+    if (may_compile || found->run) report_compilation(of->interpreted->name, start);
     if (status == KILN_OK && found->run)
         log_message(KILN_LOG_INFO, "kernel %s, of %d steps, is native code after %.1f ms",
-                    of->interpreted->name, of->interpreted->step_count,
-                    (double)(clock_nanoseconds() - start) / 1e6);
+                    of->interpreted->name, of->interpreted->step_count, (clock_seconds() - start) * 1e3);
     return status;
 }
 
