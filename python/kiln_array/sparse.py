@@ -6,7 +6,7 @@ import ctypes
 import functools
 import importlib
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from . import _calls, _library, _registry, _values
 from ._array import Array
@@ -84,13 +84,12 @@ def from_scipy(matrix: Any, /) -> Matrix:
         raise TypeError(
             f"from_scipy: {type(matrix).__name__} is not a sparse type of SciPy's\nUse from_dense."
         )
-    made: Matrix
     if matrix.format == "csr":
         made = from_csr(matrix.indptr, matrix.indices[: matrix.nnz], matrix.data[: matrix.nnz], matrix.shape)
     else:
         entries = matrix.tocoo()
         made = from_coo(entries.row, entries.col, entries.data, entries.shape)
-    return made
+    return cast(Matrix, made)
 
 
 def to_scipy(a: Matrix, /, format: str = "csr") -> Any:

@@ -189,6 +189,8 @@ static void parse_arguments(parser *parse, keyword_list *keywords) {
 static void parse_call(parser *parse, const char *name, bool is_method, span place) {
     const registered_function *function =
         is_method ? function_by_name(arena_format(parse->memory, ".%s", name)) : NULL;
+    if (is_method && !function && !function_by_name(name))
+        function = function_by_name(arena_format(parse->memory, "sparse.%s", name));
     kiln_arg dtype;
     bool converts = !is_method && find_constant(name, &dtype) && dtype.kind == KILN_ARG_DTYPE;
     if (!function) function = required_function(parse, converts ? "asarray" : name, place);

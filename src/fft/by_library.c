@@ -138,8 +138,9 @@ static kiln_status make_call(fft_call *call, node *input, node *output) {
 
 node *transform_by_library(const fft_library *library, node *x, const transform *wanted) {
     kiln_dtype dtype = transformed_dtype(x, wanted);
-    arrangement chosen = {wanted, .output.shape = transformed_shape(x, wanted),
-                          .call = {library, {.kind = wanted->kind, .precision = real_dtype(dtype)}}};
+    arrangement chosen = {
+        wanted, .output.shape = transformed_shape(x, wanted),
+        .call = {library, .problem = {.kind = wanted->kind, .precision = real_dtype(dtype)}}};
     x = wanted->kind == FFT_TO_REAL ? as_spectrum_of_real_data(x, wanted) : as_stored_view(x);
     node *input = x ? arrange(&chosen, x) : NULL;
     node *output = input ? node_allocated(x->owner, dtype, &chosen.output.shape) : NULL;

@@ -267,7 +267,7 @@ static kiln_status read_path(const char *path, reader *file) {
     kiln_status status = read_banner(file);
     if (status == KILN_OK) status = read_sizes(file);
     if (status == KILN_OK) status = read_entries(file);
-    fclose(file->lines.file);
+    (void)fclose(file->lines.file);
     return status;
 }
 

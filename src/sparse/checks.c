@@ -11,7 +11,7 @@ kiln_status fetch_numbers(int count, node *const *numbers, kiln_dtype dtype, voi
 }
 
 kiln_status find_first_true(int count, node *const *masks, int64_t *firsts) {
-    node *found[MOST_CHECKS];
+    node *found[MOST_CHECKS] = {NULL};
     for (int i = 0; i < count; i++) {
         if (!masks[i]) return last_status();
         firsts[i] = masks[i]->size;

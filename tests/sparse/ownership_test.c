@@ -114,3 +114,22 @@ TEST(a_file_that_is_cut_anywhere_is_read_or_refused) {
     unlink(path);
     EXPECT(read_count == 1);
 }
+
+/* The offsets and the transpose are first found within the step, and the matrix is gone before the replay. */
+TEST_ON_EVERY_DEVICE(a_recording_keeps_the_indices_that_it_reads) {
+    KILN_SCOPE;
+    kiln_array *a = kiln_expr("sparse.from_dense(ones((130, 130)) + eye(130, k=1))"),
+               *x = kiln_expr("eye(130)[0].copy()");
+    kiln_recording *step;
+    EXPECT_OK(kiln_eval(x));
+    EXPECT_OK(kiln_begin_recording());
+    kiln_status status = kiln_exec("x[...] = round(fft.irfft(fft.rfft(a.T @ x)))", a, x);
+    EXPECT(kiln_end_recording(&step) == KILN_OK && status == KILN_OK);
+    EXPECT_VALUES(kiln_slice(kiln_sparse_sum(a, KILN_AXES(0)), ":2"), 130, 131);
+    kiln_free(a);
+    for (int i = 0; i < 4; i++) EXPECT_OK(kiln_eval(kiln_full(KILN_SHAPE(130, 130), -1, KILN_I32)));
+    status = kiln_replay(step);
+    kiln_free_recording(step);
+    EXPECT_OK(status);
+    EXPECT_VALUES(kiln_slice(x, ":4"), 131, 132, 133, 132);
+}

@@ -75,6 +75,7 @@ static bool serves(const cached_plan *entry, const fft_call *call) {
 
 static kiln_status find_plan(const library_site *site, const fft_call *call, const fft_plan **found) {
     plan_cache *cache = cache_of(stream_device(site->on));
+    if (!cache) return fail_internally("a transform is run on a device that has not prepared it");
     cached_plan *chosen = cache->entries, *end = chosen + MOST_PLANS, *each = chosen;
     for (; each < end && !serves(each, call); each++)
         if (each->last_use < chosen->last_use) chosen = each;
@@ -92,15 +93,15 @@ static kiln_status find_plan(const library_site *site, const fft_call *call, con
 
 typedef struct {
     const fft_call *call;
-    size_t *work_bytes;
+    size_t work_bytes;
 } preparation;
 
 static kiln_status measure_work(const library_site *site, void *context) {
-    const preparation *asked = context;
+    preparation *asked = context;
     const fft_plan *plan = NULL;
     pthread_mutex_lock(&lock);
     kiln_status status = find_plan(site, asked->call, &plan);
-    if (plan) *asked->work_bytes = plan->work_bytes;
+    if (plan) asked->work_bytes = plan->work_bytes;
     pthread_mutex_unlock(&lock);
     return status;
 }
@@ -108,14 +109,17 @@ static kiln_status measure_work(const library_site *site, void *context) {
 kiln_status prepare_fft(stream *on, const fft_call *call, size_t *work_bytes) {
     device *owner = stream_device(on);
     if (!cache_of(owner)) TRY(start_cache(owner));
-    preparation asked = {call, work_bytes};
+    preparation asked = {call, 0};
     error_checkpoint before;
     set_error_checkpoint(&before);
     /* cuFFT may call a lack of memory an internal error, so any failure gets a second try with more. */
-    if (consult_library(on, measure_work, &asked) == KILN_OK) return KILN_OK;
-    return_to_error_checkpoint(&before);
-    release_spare_memory(owner);
-    return consult_library(on, measure_work, &asked);
+    if (consult_library(on, measure_work, &asked) != KILN_OK) {
+        return_to_error_checkpoint(&before);
+        release_spare_memory(owner);
+        TRY(consult_library(on, measure_work, &asked));
+    }
+    *work_bytes = asked.work_bytes;
+    return KILN_OK;
 }
 
 /* Finding room for the work space may have cost the plan, which is then made again. */

@@ -73,7 +73,7 @@ for form in ("csr", "coo"):
         lambda a, _, form=form: parts(a, form),
         SOME[1:],
     )
-on_matrices("values", "sparse.values(A)", "kiln_sparse_values(A)", lambda a, _: a[a != 0], SOME[1:])
+on_matrices("values", "A.values()", "kiln_sparse_values(A)", lambda a, _: a[a != 0], SOME[1:])
 on_matrices(
     "is_sparse",
     "sparse.is_sparse(A), sparse.is_sparse(v)",
