@@ -4,8 +4,11 @@
 
 #include <complex.h>
 #include <math.h>
+#include <stdlib.h>
 
 enum { ROWS = 2, LONGEST = 17 };
+
+__attribute__((constructor)) static void limit_memory(void) { setenv("KILN_MEMORY_LIMIT", "64MiB", 1); }
 
 static double error_against_definition(int length) {
     KILN_SCOPE;
@@ -56,11 +59,11 @@ TEST(plans_are_let_go_when_memory_runs_out_and_made_again) {
     EXPECT_OK(find_device("cpu", &cpu));
     add_library_cache(cpu, &watcher);
     EXPECT(error_against_definition(12) < 1e-11 && emptyings == 0);
-    /* The first block fits, and is never touched. The second cannot. */
+    /* The first block fits, and the second cannot. */
     buffer *blocks[2] = {NULL};
     kiln_status status = KILN_OK;
     for (int i = 0; i < 2 && status == KILN_OK; i++)
-        status = allocate_buffer(current_stream(cpu), abilities_of(cpu)->memory_bytes / 8 * 5, &blocks[i]);
+        status = allocate_buffer(current_stream(cpu), 40 << 20, &blocks[i]);
     for (int i = 0; i < 2; i++) free_buffer(blocks[i]);
     EXPECT(status == KILN_ERROR_MEMORY && emptyings == 1);
     EXPECT(error_against_definition(12) < 1e-11);

@@ -90,6 +90,28 @@ def test_a_view_is_transformed_and_left_as_it_was(xp, name, view):
         compare(xp, name, x, VIEWS[view], axes=axes)
 
 
+def random_problem(random):
+    """A function, an array, a view of it, and keywords."""
+    name, rank = random.choice(MANY_AXES), random.integers(1, 6)
+    x = signal_for(name, random.integers(1, 8, rank), str(random.choice(PRECISIONS)))
+    index = tuple(
+        slice(random.integers(extent) // 3, None, random.choice([1, 1, 1, 2, -1])) for extent in x.shape
+    )
+    order = random.permutation(rank).tolist() if random.random() < 0.5 else list(range(rank))
+    axes = random.permutation(rank)[: random.integers(1, rank + 1)].tolist()
+    lengths = [int(random.choice([-1, -1, random.integers(1, 20)])) for _ in axes]
+    return name, x, lambda whole: whole[index].transpose(order), {"s": lengths, "axes": axes}
+
+
+def test_random_problems_agree_with_numpy(xp):
+    for seed in range(round(20 * float(os.environ.get("KILN_TEST_SCALE", "1")))):
+        name, x, view, keywords = random_problem(np.random.default_rng(seed))
+        try:
+            compare(xp, name, x, view, **keywords)
+        except AssertionError as error:
+            raise AssertionError(f"seed {seed}: {name} of {view(x).shape} with {keywords}") from error
+
+
 @pytest.mark.parametrize("n", [6, 7])
 def test_the_imaginary_parts_of_unpaired_bins_are_ignored(xp, n):
     spectrum = signal_for("irfft", 4)

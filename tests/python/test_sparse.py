@@ -1,5 +1,6 @@
 """Sparse matrices against SciPy and PyTorch, with the device's library and without it."""
 
+import os
 import pickle
 import threading
 
@@ -219,6 +220,32 @@ def test_two_sparse_matrices_combine_as_in_scipy(xp, dtype):
     for got, expected in [(x + y, a + b), (x - y, a - b), (x * y, a * b), (x @ y.T, a @ b.T)]:
         assert got.to_scipy().has_canonical_format
         assert_same(got.to_dense(), expected.toarray())
+
+
+FORMULAS = [
+    lambda a, b, x: (a - b) @ x,
+    lambda a, b, x: x.T @ (a * b).T,
+    lambda a, b, x: a.T @ b,
+    lambda a, b, x: (a * x[:, 0]).sum(0) + b @ x[:, 0] @ a,
+    lambda a, b, x: (a + b).diagonal(),
+]
+
+
+def test_random_small_matrices_agree_with_their_dense_forms(xp):
+    for seed in range(round(6 * float(os.environ.get("KILN_TEST_SCALE", "1")))):
+        random = np.random.default_rng(seed)
+        rows, columns, width = random.choice([1, 1, 2, 5, 17, 33], 3)
+        dtype, index = random.choice([*FLOATING, "int8", "int32"]), random.choice(["int32", "int64"])
+        dense, matrices = np.zeros((2, rows, columns), dtype), []
+        for each in dense:
+            places = random.integers(0, (rows, columns), (random.choice([0, 1, 2, 40]), 2)).T.astype(index)
+            values = small_integers(places[0].shape, dtype, seed)
+            np.add.at(each, tuple(places), values)
+            matrices.append(xp.sparse.from_coo(*places, values, each.shape))
+        x = small_integers((columns, width), dtype)
+        for formula in FORMULAS:
+            got = formula(*matrices, xp.asarray(x))
+            assert_same(got.to_dense() if xp.sparse.is_sparse(got) else got, formula(*dense, x))
 
 
 def test_pytorch_agrees_on_a_product_and_its_gradients(xp):
