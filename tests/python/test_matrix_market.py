@@ -153,7 +153,7 @@ def test_the_command_reads_and_writes_them(kiln):
     (kiln.folder / "m.MTX").write_text(PLAIN)
     assert kiln.output("eval", "A @ [2, 0, 0]", "A=m.MTX") == "[3. 0.]\n"
     kiln.output("eval", "A *= 2; A.T", "A=m.MTX", "-o", "t.mtx")
-    assert (scipy.io.mmread(kiln.folder / "t.mtx").toarray().T / 2).tolist() == PLAIN_MATRIX
+    assert (scipy.io.mmread(kiln.folder / "t.mtx", spmatrix=False).toarray().T / 2).tolist() == PLAIN_MATRIX
     assert kiln.output("eval", "A", "A=t.mtx", "-o", "-") == (kiln.folder / "t.mtx").read_text()
     assert "ends in .mtx" in kiln.error("eval", "A", "A=t.mtx", "-o", "t.npy")
     assert "not a sparse matrix of shape (3, 2)" in kiln.error("eval", "sin(A)", "A=t.mtx")
