@@ -239,7 +239,7 @@ static kiln_status reverse_rule(const application *applied, node *const *output_
  * for the backward pass, which may need less. */
 static void keep_what_is_read(const application *applied, const bool *is_wanted, bool *keeps_input,
                               bool *keeps_output) {
-    (void)keeps_output;
+    memset(keeps_output, false, (size_t)applied->output_count * sizeof *keeps_output);
     const variant_call *request = applied->settings;
     array_set wanted = as_set(applied, is_wanted), results = results_of(request->variant);
     variant_call derived;
@@ -257,7 +257,7 @@ static void keep_what_is_read(const application *applied, const bool *is_wanted,
 static kiln_status run_derived(application *applied) {
     const variant_call *request = applied->settings;
     call_array arrays[MOST_OPERATION_NODES];
-    array_nodes results;
+    array_nodes results = {0};
     for (int i = 0; i < applied->input_count; i++) arrays[i] = (call_array){.value = applied->inputs[i]};
     TRY(run_variant(request, arrays));
     for (int i = 0; i < applied->input_count; i++) results.of[i] = arrays[i].value;

@@ -49,7 +49,7 @@ typedef struct {
     device *owner;
     kernel_form kernel;
     int32_t shared_bytes; /* At least what the launch asks for. */
-    int64_t mode;         /* Of a reverse variant, which has a kernel for each ir_mode but IR_FORWARD. */
+    int32_t mode;         /* Of a reverse variant, which has a kernel for each ir_mode but IR_FORWARD. */
 } variant_form;
 
 /* The parameter of an address is an array of the variant, or this. */

@@ -139,7 +139,7 @@ static kiln_status start_parts(const variant_run *run, grid_part part) {
     buffer_use uses[MOST_VARIANT_ARRAYS + 1];
     int use_count = 0;
     for (int i = 0; i <= TAPE_ARRAY; i++)
-        if (run->code->uses[i])
+        if (run->stored[i] && run->code->uses[i])
             uses[use_count++] =
                 (buffer_use){run->stored[i]->as.stored.in->memory, run->code->uses[i] & IR_IS_WRITTEN};
     do {

@@ -133,6 +133,18 @@ void normalise(long n, double a[n]) {
     a[i] = e / kiln_subgroup_sum(e);
 }
 
+typedef struct { double value; int place; } entry;
+void largest(long n, long groups, const double x[n], double y[groups]) {
+    KILN_SHARED entry best[32];
+    int t = kiln_local_id(0);
+    best[t] = (entry){x[kiln_global_id(0)], t};
+    for (long half = kiln_group_size(0) / 2; half; half /= 2) {
+        kiln_barrier();
+        if (t < half && best[t + half].value > best[t].value) best[t] = best[t + half];
+    }
+    if (t == 0) y[kiln_group_id(0)] = best[0].value * x[best[0].place];
+}
+
 void scatter(long n, long m, const double x[n], double bins[m]) {
     KILN_SHARED double own[4];
     long i = kiln_global_id(0), t = kiln_local_id(0);

@@ -1,10 +1,10 @@
 /* Finds what depends on an input. A float that does is active, and has a derivative. An integer cannot have
  * one, so those that hold an active float's bits are followed too, to refuse what would lose it. */
-#include "ir/derive/deriver.h"
+#include "ir/derive/subscripts.h"
 
 enum {
     INACTIVE,
-    MAY_BE_BITS, /* An integer from shared or private memory that also holds active floats. */
+    MAY_BE_BITS, /* An integer from shared or private memory that holds active floats, seemingly elsewhere. */
     ACTIVE
 };
 
@@ -57,6 +57,18 @@ static int activity_of_result(const ir_deriver *d, const ir_instruction *at) {
     return greatest_activity(d, at, 0, has_one_source ? 1 : at->operand_count);
 }
 
+/* The memory that a launch sizes has no type, and is carved up in ways that cannot be seen. */
+static bool reads_floats(const ir_deriver *d, const ir_instruction *read) {
+    const ir_buffer *buffer = read->as.access.buffer;
+    if (ir_is_float(read->as.access.type) || buffer->space == IR_SPACE_GLOBAL) return true;
+    IR_FOR_EACH_NESTED(at, d->function->body) {
+        if (buffer->bytes && at->op == IR_STORE && at->as.access.buffer == buffer &&
+            ir_is_float(at->as.access.type) && ir_may_meet(d, read, at))
+            return true;
+    }
+    return false;
+}
+
 static void follow_access(search *s, const ir_instruction *at) {
     const ir_buffer *buffer = at->as.access.buffer;
     bool *is_active = &s->d->is_active_buffer[buffer->id], is_float = ir_is_float(at->as.access.type);
@@ -64,7 +76,7 @@ static void follow_access(search *s, const ir_instruction *at) {
     if (!*is_active && matters && is_float && activity_of_data(s->d, at) == ACTIVE)
         *is_active = s->has_changed = true;
     for (int i = 0; *is_active && i < at->result_count; i++)
-        raise_to(s, at->results[i], is_float || buffer->space == IR_SPACE_GLOBAL ? ACTIVE : MAY_BE_BITS);
+        raise_to(s, at->results[i], reads_floats(s->d, at) ? ACTIVE : MAY_BE_BITS);
 }
 
 static void follow(search *s, const ir_instruction *at) {

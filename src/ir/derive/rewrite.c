@@ -149,10 +149,11 @@ const ir_instruction *ir_find_test(const ir_instruction *loop) {
         test = test->next;
     if (!is_plain_test(test, loop) || body->last->op != IR_CONTINUE || body->last->as.target != loop)
         return NULL;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an IF has its regions. */
+    const ir_instruction *leave = test->regions[0]->first;
     IR_FOR_EACH_NESTED(at, body) {
         if (at->op == IR_RETURN) return NULL;
-        bool is_other_jump = (at->op == IR_BREAK || at->op == IR_CONTINUE) && at != body->last &&
-                             at != test->regions[0]->first;
+        bool is_other_jump = (at->op == IR_BREAK || at->op == IR_CONTINUE) && at != body->last && at != leave;
         if (is_other_jump && !ir_encloses(body, at->as.target->parent)) return NULL;
     }
     return test;

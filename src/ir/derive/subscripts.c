@@ -108,3 +108,29 @@ int64_t ir_coefficient_of_thread(const ir_function *kernel, const ir_subscript *
     if (size == 1) return subscript->group[axis];
     return subscript->group[axis] == subscript->local[axis] * size ? subscript->local[axis] : 0;
 }
+
+/* In bytes: the access begins at `start` plus a multiple of `*period`, which this makes a divisor of what it
+ * was. */
+static int64_t find_start(const ir_deriver *d, const ir_instruction *access, int64_t *period) {
+    ir_subscripts found;
+    int64_t size = ir_type_size(access->as.access.type), step = 0;
+    if (!ir_find_subscripts(d, access, &found)) return *period = 1;
+    const ir_subscript *index = found.along;
+    for (int axis = 0; axis < 3; axis++)
+        step = greatest_common_divisor(step, greatest_common_divisor(index->local[axis], index->group[axis]));
+    for (int i = 0; i < index->rest.count; i++)
+        step = greatest_common_divisor(step, index->rest.terms[i].coefficient);
+    *period = greatest_common_divisor(*period, step * size);
+    return index->rest.constant * size;
+}
+
+static int64_t bytes_of(const ir_instruction *access) {
+    return (int64_t)ir_type_size(access->as.access.type) * access->as.access.count;
+}
+
+bool ir_may_meet(const ir_deriver *d, const ir_instruction *first, const ir_instruction *second) {
+    int64_t period = 0, start = find_start(d, first, &period), gap = find_start(d, second, &period) - start;
+    if (!period) return gap < bytes_of(first) && -gap < bytes_of(second);
+    gap -= divide_down(gap, period) * period;
+    return gap < bytes_of(first) || period - gap < bytes_of(second);
+}

@@ -27,4 +27,7 @@ bool ir_find_distance(const ir_subscript *x, const ir_subscript *y, int64_t *dis
  */
 int64_t ir_coefficient_of_thread(const ir_function *kernel, const ir_subscript *subscript, int axis);
 
+/* For two accesses to shared or private memory: false if they keep to different members of its structs. */
+bool ir_may_meet(const ir_deriver *d, const ir_instruction *first, const ir_instruction *second);
+
 #endif
