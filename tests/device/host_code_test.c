@@ -341,6 +341,36 @@ NATIVE_TEST(vectors_touch_only_the_elements_of_their_active_lanes) {
     }
 }
 
+static kiln_status dirty_scratch_memory(void) {
+    enum { WORDS = 1024 };
+    sketch("dirty");
+    memcpy(b->function->group_size, (int[]){WORDS, 1, 1}, sizeof b->function->group_size);
+    ir_store(b, volatile_word(shared("ones", sizeof(uint32_t[WORDS]))), LOCAL_ID, NULL,
+             VALUES(U32(UINT32_MAX)));
+    return launch_as(NATIVE_ALWAYS, (launch_extents){{1, 1, 1}, {WORDS, 1, 1}, 0});
+}
+
+/* Work on doubles halves the lanes, which leaves a mask with bits to spare. */
+NATIVE_TEST(a_truth_value_kept_across_a_barrier_gains_no_lanes_from_old_scratch_memory) {
+    uint32_t count = 0;
+    use_compiler(0);
+    EXPECT_OK(dirty_scratch_memory());
+    sketch("count");
+    memcpy(b->function->group_size, (int[]){32, 1, 1}, sizeof b->function->group_size);
+    ir_access total = {
+        .buffer = global("count", sizeof count, &count), .type = IR_U32, .count = 1, .atomic = IR_ATOMIC_ADD};
+    ir_instruction *loop = ir_begin_loop(b, 1, VALUES(ir_convert(b, IR_F64, LOCAL_ID)));
+    ir_value *left = loop->regions[0]->carried[0], *two = ir_real(b, IR_F64, 2);
+    WHEN(OP(LESS, left, two)) ir_break(b, loop, 1, VALUES(OP(EQUAL, left, ir_real(b, IR_F64, 1))));
+    ir_continue(b, loop, VALUES(OP(SUBTRACT, left, two)));
+    ir_value *is_odd = ir_end(b, loop)[0];
+    ir_barrier(b);
+    ir_atomic(b, total, U32(0), is_odd, U32(1), NULL);
+    EXPECT_OK(launch_as(NATIVE_ALWAYS, (launch_extents){{1, 1, 1}, {32, 1, 1}, 0}));
+    EXPECT_OK(fetch(total.buffer, &count));
+    EXPECT_THAT(count == 16, "%u odd threads", count);
+}
+
 /* ---- Arithmetic ---- */
 
 /* NumPy: with x = np.float32(4097), x * x - x * x is 0. An FMA leaves the product's rounding error, which
