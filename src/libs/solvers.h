@@ -67,12 +67,15 @@ struct solver_method {
     bool gives_all_vectors;
     bool gives_v;         /* The right singular vectors come as V, not as its conjugate transpose. */
     bool is_fair_weather; /* A careful job passes it over. */
+    bool perturbs;        /* Its info marks a matrix that it changed, whose results may yet be accurate. */
 };
 
-/* Chooses the job's method. It is false, and sets no error, if the device has no library that can do it. */
+/* Chooses the job's method. It is false, and sets no error, if the device has no library that can do it,
+ * or if Kiln's own kernels do it better. */
 bool find_solver(const device *user, solver_job *job);
-/* Fails as `library-missing`, with the command that installs one, if the host has no LAPACK. */
-kiln_status require_lapack(const device *host);
+/* For a job that has nowhere else to go. It fails as `library-missing`, with the command that installs
+ * LAPACK, and leaves the method NULL if the matrices are too large. */
+kiln_status find_lapack_solver(const device *host, solver_job *job);
 /* Sets the sizes of the work space. */
 kiln_status measure_solver(stream *on, solver_job *job);
 /* For a job that has its operands. */

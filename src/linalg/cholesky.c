@@ -6,6 +6,9 @@ static const triangle_form lower = {true, false};
 
 /* A library stops at the first bad pivot and gives its number, but may let NaN through. */
 static kiln_status require_definite(node *factors, node *info) {
+    static const pivot_flaw indefinite = PIVOT_FLAW(
+        "is not positive definite", "negative, 0 or NaN",
+        "If rounding is the cause, add a small multiple of the identity. Otherwise use linalg.solve.");
     node *diagonal = real_part(main_diagonal(factors));
     node *is_bad = logical_not(node_binary(IR_LESS, constant_like(diagonal, 0), diagonal));
     if (info && factors) {
@@ -13,14 +16,7 @@ static kiln_status require_definite(node *factors, node *info) {
         node *numbers = add(node_iota(rows_of(factors), 0, 1), node_literal(KILN_I64, 1));
         is_bad = node_select(node_cast(stop, KILN_BOOL), equal(stop, numbers), is_bad);
     }
-    matrix_failure failure;
-    TRY(find_failure(is_bad, &failure));
-    if (!failure.is_found) return KILN_OK;
-    return refuse(
-        KILN_ERROR_LINALG,
-        cause("%s is not positive definite: its pivot in column %lld is negative, 0 or NaN", failure.name,
-              failure.place),
-        "If rounding is the cause, add a small multiple of the identity. Otherwise use linalg.solve or linalg.eigh.");
+    return require_good_pivots(is_bad, &indefinite);
 }
 
 static kiln_status run(application *applied) {

@@ -1,8 +1,10 @@
 #include "linalg/failures.h"
 
+#include "array/capture.h"
 #include "array/reductions.h"
 #include "array/transfers.h"
 #include "linalg/matrices.h"
+#include "schedule/evaluate.h"
 
 #include <stdio.h>
 
@@ -35,11 +37,30 @@ kiln_status find_failure(node *flags, matrix_failure *found) {
     return KILN_OK;
 }
 
-kiln_status require_regular(node *factors) {
+static kiln_status check_later(node *is_bad, const ir_check *check) {
+    if (!is_bad) return last_status();
+    if (is_bad->size == 0) return KILN_OK;
+    int64_t length = columns_of(is_bad), count = is_bad->size / length;
+    node *holds = logical_not(node_reshape(is_bad, &KILN_SHAPE(count, length)));
+    node *checked =
+        node_check(holds, holds, check, 2, (node *[]){node_iota(count, 0, 2), node_iota(length, 1, 2)});
+    return checked ? evaluate(1, &checked) : last_status();
+}
+
+kiln_status require_good_pivots(node *is_bad, const pivot_flaw *flaw) {
+    if (is_capturing()) return check_later(is_bad, &flaw->deferred);
     matrix_failure failure;
-    TRY(find_failure(equal(main_diagonal(factors), constant_like(factors, 0)), &failure));
+    TRY(find_failure(is_bad, &failure));
     if (!failure.is_found) return KILN_OK;
-    return refuse(KILN_ERROR_LINALG,
-                  cause("%s is singular: its pivot in column %lld is exactly 0", failure.name, failure.place),
-                  "Check how it was built, or use linalg.lstsq or linalg.pinv, which take any matrix.");
+    return refuse(
+        KILN_ERROR_LINALG,
+        cause("%s %s: its pivot in column %lld is %s", failure.name, flaw->state, failure.place, flaw->value),
+        flaw->deferred.remedy);
+}
+
+kiln_status require_regular(node *factors) {
+    static const pivot_flaw singular =
+        PIVOT_FLAW("is singular", "exactly 0",
+                   "Check how it was built, or use linalg.lstsq or linalg.pinv, which take any matrix.");
+    return require_good_pivots(equal(main_diagonal(factors), constant_like(factors, 0)), &singular);
 }

@@ -13,6 +13,20 @@ typedef struct {
 /* `flags` has a vector of bools for each matrix. It finds the first that is true. */
 kiln_status find_failure(node *flags, matrix_failure *found);
 
+typedef struct {
+    const char *state, *value;
+    ir_check deferred;
+} pivot_flaw;
+#define PIVOT_FLAW(state, value, remedy)                                                                    \
+    {                                                                                                       \
+        state, value, {                                                                                     \
+            KILN_ERROR_LINALG, "matrix {} of the batch " state ": its pivot in column {} is " value, remedy \
+        }                                                                                                   \
+    }
+
+/* Refuses the first matrix with a bad pivot. While a step is recorded it does not wait, and the first wait
+ * after a replay reports it. */
+kiln_status require_good_pivots(node *is_bad, const pivot_flaw *flaw);
 /* Refuses triangular factors that have a zero on their diagonal. */
 kiln_status require_regular(node *factors);
 

@@ -5,6 +5,9 @@
 #include "base/log.h"
 #include "linalg/failures.h"
 
+#include <float.h>
+#include <math.h>
+
 /* ---- Taming the input ---- */
 
 static node *largest_parts(node *a) {
@@ -48,12 +51,13 @@ static kiln_status choose_device(device *owner, solver_job *job, device **chosen
     *chosen = owner;
     if (find_solver(owner, job)) return KILN_OK;
     TRY(find_device("cpu", chosen));
-    TRY(require_lapack(*chosen));
-    if (!find_solver(*chosen, job))
+    TRY(find_lapack_solver(*chosen, job));
+    if (!job->method)
         return refuse(KILN_ERROR_UNSUPPORTED,
                       cause("a matrix of %lld by %lld is too large for the 32-bit interface of LAPACK's %s",
                             (long long)job->rows, (long long)job->columns, name_of(job->task)),
                       "Reduce it first, with linalg.qr or by a projection.");
+    if (*chosen == owner) return KILN_OK;
     if (!has_warned)
         log_message(
             KILN_LOG_WARNING,
@@ -95,25 +99,83 @@ static kiln_status collect(const solver_job *job, node *const *operands, const n
     return found->values && found->right && found->left ? KILN_OK : last_status();
 }
 
-static kiln_status attempt(solver_job job, node *a, spectrum *found) {
-    const solver_job asked = job;
+typedef struct {
+    const solver_method *method;
+    matrix_failure failure;
+} outcome;
+
+static kiln_status attempt(solver_job job, node *a, spectrum *found, outcome *ended) {
+    const vector_choice vectors = job.vectors;
     device *worker;
+    if (!a) return last_status();
+    job.dtype = a->dtype;
     TRY(choose_device(a->owner, &job, &worker));
     node *operands[SOLVER_OPERAND_COUNT] = {copy_to_stack(move_to_device(a, worker))};
     if (!operands[SOLVER_MATRICES]) return last_status();
     TRY(allocate_results(&job, worker, operands));
     TRY(run_job(&job, operands));
-    matrix_failure failure;
-    TRY(find_failure(node_cast(vectors_of_stack(operands[SOLVER_INFO], a), KILN_BOOL), &failure));
-    if (!failure.is_found) return collect(&job, operands, a, asked.vectors, found);
-    if (!job.method->is_fair_weather)
-        return refuse(KILN_ERROR_LINALG, cause("%s did not converge on %s", job.method->name, failure.name),
-                      "Try it in float64, or balance the sizes of its rows and columns.");
-    log_message(KILN_LOG_INFO, "%s gave up on %s, so a slower method takes over", job.method->name,
-                failure.name);
-    job = asked;
-    job.is_careful = true;
-    return attempt(job, a, found);
+    ended->method = job.method;
+    TRY(find_failure(node_cast(vectors_of_stack(operands[SOLVER_INFO], a), KILN_BOOL), &ended->failure));
+    return collect(&job, operands, a, vectors, found);
+}
+
+/* ---- Fast methods first ---- */
+
+static node *sum_of_squares(node *x) {
+    return sum_along_last(sum_along_last(real_part(multiply(conjugate(x), x))));
+}
+
+static node *is_near(node *got, node *wanted, double tolerance) {
+    node *size = sum_of_squares(wanted);
+    node *allowed = size ? multiply(size, node_real(size->dtype, tolerance * tolerance)) : NULL;
+    return node_binary(IR_LESS_EQUAL, sum_of_squares(subtract(got, wanted)), allowed);
+}
+
+/* Acquits an SVD whose errors are no larger than QR iteration's would be. V is orthonormal by construction.
+ */
+static kiln_status verify(node *a, const spectrum *found, matrix_failure *failure) {
+    if (!failure->is_found) return KILN_OK;
+    double epsilon = real_dtype(a->dtype) == KILN_F32 ? FLT_EPSILON : DBL_EPSILON;
+    double tolerance = (sqrt((double)rows_of(a)) + 8) * epsilon;
+    node *u = found->left, *products = matrix_product(adjoint(u), u);
+    node *weighted = scaled(IR_MULTIPLY, some_columns(u, 0, columns_of(a)), as_rows(found->values));
+    if (!products) return last_status();
+    node *is_sound =
+        node_binary(IR_AND, is_near(matrix_product(weighted, found->right), a, tolerance),
+                    is_near(products, identity_like(u, rows_of(products), rows_of(products)), tolerance));
+    return find_failure(as_columns(logical_not(is_sound)), failure);
+}
+
+/* What is nearly singular in single precision seldom is in double, which is still faster than iterating. */
+static kiln_status attempt_in_double(solver_job job, node *a, spectrum *found, outcome *ended) {
+    TRY(attempt(job, node_cast(a, promote(a->dtype, KILN_F64)), found, ended));
+    *found = (spectrum){node_cast(found->values, KILN_F32), node_cast(found->left, a->dtype),
+                        node_cast(found->right, a->dtype)};
+    return found->values && found->left && found->right ? verify(a, found, &ended->failure) : last_status();
+}
+
+static void note_retry(const outcome *ended, const char *how) {
+    log_message(KILN_LOG_INFO, "%s was not accurate on %s, so it is tried again %s", ended->method->name,
+                ended->failure.name, how);
+}
+
+static kiln_status decompose(solver_job job, node *a, spectrum *found) {
+    outcome ended;
+    TRY(attempt(job, a, found, &ended));
+    if (ended.method->perturbs) TRY(verify(a, found, &ended.failure));
+    if (ended.failure.is_found && ended.method->perturbs && real_dtype(a->dtype) == KILN_F32) {
+        note_retry(&ended, "in double precision");
+        TRY(attempt_in_double(job, a, found, &ended));
+    }
+    if (ended.failure.is_found && ended.method->is_fair_weather) {
+        note_retry(&ended, "by a slower method");
+        job.is_careful = true;
+        TRY(attempt(job, a, found, &ended));
+    }
+    if (!ended.failure.is_found) return KILN_OK;
+    return refuse(KILN_ERROR_LINALG,
+                  cause("%s did not converge on %s", ended.method->name, ended.failure.name),
+                  "Try it in float64, or balance the sizes of its rows and columns.");
 }
 
 /* ---- Any matrix ---- */
@@ -132,15 +194,20 @@ static kiln_status find_empty_spectrum(solver_task task, node *a, vector_choice 
 kiln_status find_spectrum(solver_task task, node *a, vector_choice vectors, spectrum *found) {
     if (!a) return last_status();
     if (a->size == 0) return find_empty_spectrum(task, a, vectors, found);
-    node *largest = largest_parts(a);
-    TRY(require_finite(largest));
-    node *scales = choose_scales(largest), *tamed = scaled(IR_DIVIDE, a, as_columns(scales));
     library_family family = abilities_of(a->owner)->libraries;
     bool is_turned = rows_of(a) < columns_of(a) && family != LIBRARIES_HOST && family != LIBRARIES_NONE;
-    if (!(tamed = is_turned ? transposed(tamed) : tamed)) return last_status();
-    solver_job job = job_on(task, tamed);
+    if (!(a = is_turned ? transposed(a) : a)) return last_status();
+    solver_job job = job_on(task, a);
     job.vectors = vectors;
-    TRY(attempt(job, tamed, found));
+    /* What cannot be done is refused before the matrices are read. */
+    solver_job trial = job;
+    device *worker;
+    TRY(choose_device(a->owner, &trial, &worker));
+
+    node *largest = largest_parts(a);
+    TRY(require_finite(largest));
+    node *scales = choose_scales(largest);
+    TRY(decompose(job, scaled(IR_DIVIDE, a, as_columns(scales)), found));
     if (is_turned) *found = (spectrum){found->values, transposed(found->right), transposed(found->left)};
     found->values = scaled(IR_MULTIPLY, found->values, scales);
     return found->values ? KILN_OK : last_status();

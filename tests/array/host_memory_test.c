@@ -54,6 +54,8 @@ TEST(a_write_that_runs_out_of_host_memory_changes_nothing_and_leaks_nothing) {
         {"x[x > 1] = 9", {0, 1, 9, 9}},
         {"x[...] = cumsum(x)", {0, 1, 3, 6}},
         {"x[:2] = sort(-x)[:2]", {-3, -2, 2, 3}},
+        {"x[2:] = linalg.solve(x.reshape(2, 2), x[1::2])", {0, 1, 0, 1}},
+        {"x[:2] = round(abs(linalg.lstsq(linalg.qr(x.reshape(2, 2))[1], x[:2])[0]) * 2)", {3, 2, 2, 3}},
         {"x[...] = fft.irfft(fft.rfft(x)) * 2", {0, 2, 4, 6}},
         {"a = sparse.from_coo([1, 0, 1, 1], [0, 3, 2, 0], x, (4, 4)); x[...] = x @ (a + a.T)", {6, 4, 2, 0}},
         {"a = sparse.from_csr([0, 1, 2], [0, 1], x[1:3], (2, 2)); x[:2] = sparse.cg(a @ a, x[2:])",

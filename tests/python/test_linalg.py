@@ -14,9 +14,8 @@ from kiln_array import linalg
 DTYPES = ["float32", "float64", "complex64", "complex128"]
 IS_THOROUGH = float(os.environ.get("KILN_TEST_SCALE", "1")) > 1
 floating = pytest.mark.parametrize("kind", DTYPES)
-needs_lapack = pytest.mark.skipif(
-    os.environ.get("KILN_WITHOUT") == "all", reason="Kiln has no kernels of its own for this"
-)
+HAS_LAPACK = os.environ.get("KILN_WITHOUT") != "all"
+needs_lapack = pytest.mark.skipif(not HAS_LAPACK, reason="Kiln has no kernels of its own for this")
 
 
 def drawn(shape, dtype="float64", seed=0):
@@ -231,7 +230,7 @@ def test_singular_systems_are_numpys(xp, kind):
 
 @needs_lapack
 @pytest.mark.parametrize("kind", ["float32", "float64"])
-@pytest.mark.parametrize("n", [10, 140])
+@pytest.mark.parametrize("n", [10, 40, 140])
 def test_svd_stays_accurate_on_deficient_graded_and_extreme_matrices(xp, kind, n):
     u, v = (np.linalg.qr(drawn((n + extra, n))).Q for extra in (5, 0))
     limits = np.finfo(kind)
@@ -328,7 +327,7 @@ def test_nan_spreads_or_is_named_and_hangs_nothing(xp, bad, shape):
         found = np.asarray(function(x))
         assert np.isfinite(found[0]).all()
         assert np.isnan(found[1]).any() or np.isinf(bad)
-    for function in (linalg.cholesky, linalg.eigh, linalg.eig, linalg.svd, linalg.pinv):
+    for function in [linalg.cholesky, *[linalg.eigh, linalg.eig, linalg.svd, linalg.pinv] * HAS_LAPACK]:
         with pytest.raises(linalg.LinAlgError, match="matrix 1 of the batch .*NaN"):
             function(x)
 

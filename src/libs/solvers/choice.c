@@ -14,22 +14,39 @@ bool fits_in_32_bits(const solver_job *job) {
            job->triangle.pitch <= INT32_MAX / job->rows;
 }
 
-static bool can_use(const solver_table *table, const device *user, const solver_job *job) {
-    const solver_method *method = job->method;
-    return method->task == job->task && !(job->is_careful && method->is_fair_weather) &&
-           table->can_bind(user) && method->suits(job);
+/* A library is opened only when it has a method for the task. Without a `user`, it is open already. */
+static bool choose_from(const solver_table *table, const device *user, solver_job *job) {
+    for (size_t i = 0; i < table->method_count; i++) {
+        const solver_method *method = &table->methods[i];
+        if (method->task != job->task || (job->is_careful && method->is_fair_weather)) continue;
+        if ((user && !table->can_bind(user)) || !method->suits(job)) continue;
+        job->method = method;
+        if (method->gives_all_vectors) job->vectors = VECTORS_FULL;
+        return true;
+    }
+    return false;
+}
+
+/* On a GPU, Kiln's own thread for each matrix is faster, and saves loading a library. */
+static bool is_tiny(const solver_job *job) {
+    enum { MOST = 6 };
+    return job->task < SOLVER_EIGH && job->rows <= MOST &&
+           (job->task == SOLVER_TRIANGULAR || job->columns <= MOST);
 }
 
 bool find_solver(const device *user, solver_job *job) {
     job->family = abilities_of(user)->libraries;
+    if (job->family != LIBRARIES_HOST && is_tiny(job)) return false;
     for (const solver_table *table = table_of(user); table; table = table->otherwise)
-        for (size_t i = 0; i < table->method_count; i++) {
-            job->method = &table->methods[i];
-            if (!can_use(table, user, job)) continue;
-            if (job->method->gives_all_vectors) job->vectors = VECTORS_FULL;
-            return true;
-        }
+        if (choose_from(table, user, job)) return true;
     return false;
+}
+
+kiln_status find_lapack_solver(const device *host, solver_job *job) {
+    TRY(bind_lapack(host));
+    job->family = LIBRARIES_HOST;
+    if (!choose_from(&lapack_solvers, NULL, job)) job->method = NULL;
+    return KILN_OK;
 }
 
 static int64_t most_at_once(const solver_job *job) { return larger(job->method->batch, 1); }

@@ -1,9 +1,10 @@
 /* The methods that only cuSOLVER has. hipSOLVER's Jacobi SVD is no twin: it squares the matrix. */
 #include "base/heap.h"
-#include "base/log.h"
 #include "libs/blas.h"
 #include "libs/cuda_types.h"
 #include "libs/solvers/gpu.h"
+
+enum { LEAST_FOR_POLAR = 128 };
 
 static struct {
     CUSOLVER_OWN_FUNCTIONS(AS_POINTER)
@@ -74,10 +75,35 @@ static kiln_status svd_by_jacobi(const library_site *site, const solver_job *job
                                                            state->svd_settings, (int)job->count));
 }
 
+/* Its errors grow with the size, faster than those of the other methods. */
+static bool suits_blocked_jacobi(const solver_job *job) {
+    return job->vectors != VECTORS_NONE && job->columns < LEAST_FOR_POLAR && job->rows <= 1024;
+}
+
+static kiln_status measure_blocked_jacobi(const library_site *site, solver_job *job) {
+    BEGIN_METHOD;
+    int m = (int)job->rows, n = (int)job->columns;
+    return count_as_elements(site, job,
+                             ROUTINE(job, gesvdj_bufferSize)(
+                                 state->handle, CUSOLVER_EIG_MODE_VECTOR, job->vectors == VECTORS_REDUCED, m,
+                                 n, at[SOLVER_MATRICES], m, at[SOLVER_VALUES], at[SOLVER_LEFT], m,
+                                 at[SOLVER_RIGHT], n, &job->work_count, state->svd_settings));
+}
+
+static kiln_status svd_by_blocked_jacobi(const library_site *site, const solver_job *job) {
+    BEGIN_METHOD;
+    int m = (int)job->rows, n = (int)job->columns;
+    return check_solver_result(
+        site, job,
+        ROUTINE(job, gesvdj)(state->handle, CUSOLVER_EIG_MODE_VECTOR, job->vectors == VECTORS_REDUCED, m, n,
+                             at[SOLVER_MATRICES], m, at[SOLVER_VALUES], at[SOLVER_LEFT], m, at[SOLVER_RIGHT],
+                             n, at[SOLVER_WORK], job->work_count, at[SOLVER_INFO], state->svd_settings));
+}
+
 /* ---- Singular values of large ones, by the polar decomposition, which is mostly matrix products ---- */
 
 static bool suits_polar(const solver_job *job) {
-    return own.cusolverDnXgesvdp && job->vectors != VECTORS_NONE && job->columns >= 128 &&
+    return own.cusolverDnXgesvdp && job->vectors != VECTORS_NONE && job->columns >= LEAST_FOR_POLAR &&
            fits_in_32_bits(job);
 }
 
@@ -93,7 +119,7 @@ static kiln_status measure_polar(const library_site *site, solver_job *job) {
                                          job->columns, type, &job->work_bytes, &job->host_bytes));
 }
 
-/* It perturbs a matrix that is nearly singular. That counts as a failure, so a slower method is tried. */
+/* It perturbs a matrix that is nearly singular, and gives only a loose bound on the effect. */
 static kiln_status svd_by_polar(const library_site *site, const solver_job *job) {
     static const int failed = 1;
     BEGIN_METHOD;
@@ -109,7 +135,6 @@ static kiln_status svd_by_polar(const library_site *site, const solver_job *job)
             at[SOLVER_VALUES], type, at[SOLVER_LEFT], job->rows, type, at[SOLVER_RIGHT], job->columns, type,
             at[SOLVER_WORK], job->work_bytes, host, job->host_bytes, at[SOLVER_INFO], &perturbation)));
     if (perturbation == 0) return KILN_OK;
-    log_message(KILN_LOG_INFO, "gesvdp perturbed a matrix by %g", perturbation);
     return check_blas_result(
         site, "cublasSetVectorAsync",
         own.cublasSetVectorAsync(1, sizeof failed, &failed, 1, at[SOLVER_INFO], 1, site->native));
@@ -174,8 +199,10 @@ static kiln_status decompose_general(const library_site *site, const solver_job 
 static const solver_method methods[] = {
     {SOLVER_SVD, "gesvdjBatched", suits_jacobi, measure_jacobi, svd_by_jacobi, LARGEST_BATCH,
      .gives_all_vectors = true, .gives_v = true, .is_fair_weather = true},
-    {SOLVER_SVD, "gesvdp", suits_polar, measure_polar, svd_by_polar, .gives_v = true,
-     .is_fair_weather = true},
+    {SOLVER_SVD, "gesvdp", suits_polar, measure_polar, svd_by_polar, .gives_v = true, .is_fair_weather = true,
+     .perturbs = true},
+    {SOLVER_SVD, "gesvdj", suits_blocked_jacobi, measure_blocked_jacobi, svd_by_blocked_jacobi,
+     .gives_v = true, .is_fair_weather = true},
     {SOLVER_EIGH, "syevBatched", suits_batched_eigh, measure_batched_eigh, eigh_of_batch, 1024,
      .is_fair_weather = true},
     {SOLVER_EIG, "geev", suits_general, measure_general, .solve = decompose_general},

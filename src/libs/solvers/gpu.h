@@ -35,7 +35,7 @@ static inline int eigenvector_mode(const solver_job *job) {
 
 /* Whether Kiln's own kernels, which take a whole batch at once, beat a call for each matrix. */
 static inline bool is_crowd_of_small(const solver_job *job) {
-    return job->count >= 8 && larger(job->rows, job->columns) <= 16 * smaller(job->count, 32);
+    return job->count >= 4 && larger(job->rows, job->columns) <= 32 * smaller(job->count, 16);
 }
 
 extern const solver_table twin_solvers;

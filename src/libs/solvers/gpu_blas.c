@@ -1,6 +1,9 @@
 /* The methods that are in cuBLAS and hipBLAS: triangular solves, and LU for batches. */
+#include "libs/gpu_blas.h"
 #include "libs/blas.h"
 #include "libs/solvers/gpu.h"
+
+enum { CUBLAS_CONSTANTS(AS_CONSTANT) HIPBLAS_CONSTANTS(AS_CONSTANT) };
 
 static struct { CUBLAS_SOLVERS(AS_POINTER) } cublas;
 static struct { HIPBLAS_SOLVERS(AS_POINTER) } hipblas;

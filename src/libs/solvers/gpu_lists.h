@@ -66,6 +66,11 @@
         void *settings, int count)) \
     SOLVER_FOUR(X, cusolverDn, gesvdjBatched, gesvdjBatched, (void *handle, int jobz, int m, int n, void *a, int lda, \
         void *s, void *u, int ldu, void *v, int ldv, void *work, int lwork, int *info, void *settings, int count)) \
+    SOLVER_FOUR(X, cusolverDn, gesvdj_bufferSize, gesvdj_bufferSize, (void *handle, int jobz, int econ, int m, int n, \
+        const void *a, int lda, const void *s, const void *u, int ldu, const void *v, int ldv, int *lwork, \
+        void *settings)) \
+    SOLVER_FOUR(X, cusolverDn, gesvdj, gesvdj, (void *handle, int jobz, int econ, int m, int n, void *a, int lda, \
+        void *s, void *u, int ldu, void *v, int ldv, void *work, int lwork, int *info, void *settings)) \
     X(int, cusolverDnXgesvdp_bufferSize, OPTIONAL, (void *handle, void *settings, int jobz, int econ, int64_t m, \
         int64_t n, int a_type, const void *a, int64_t lda, int s_type, const void *s, int u_type, const void *u, \
         int64_t ldu, int v_type, const void *v, int64_t ldv, int type, size_t *bytes, size_t *host_bytes)) \
@@ -89,17 +94,16 @@
     X(int, cublasSetVectorAsync, REQUIRED, (int n, int size, const void *host, int host_step, void *device, \
         int step, void *stream))
 
+/* libs/gpu_blas.h has the constants for transposing. */
 #define CUSOLVER_CONSTANTS(X) \
-    X(CUSOLVER_STATUS_ALLOC_FAILED, 2) \
-    X(CUSOLVER_EIG_MODE_NOVECTOR, 0) X(CUSOLVER_EIG_MODE_VECTOR, 1) \
-    X(CUBLAS_FILL_MODE_LOWER, 0) X(CUBLAS_FILL_MODE_UPPER, 1) X(CUBLAS_OP_N, 0) X(CUBLAS_OP_T, 1) \
-    X(CUBLAS_DIAG_NON_UNIT, 0) X(CUBLAS_DIAG_UNIT, 1) X(CUBLAS_SIDE_LEFT, 0)
+    X(CUSOLVER_STATUS_ALLOC_FAILED, 2) X(CUSOLVER_EIG_MODE_NOVECTOR, 0) X(CUSOLVER_EIG_MODE_VECTOR, 1) \
+    X(CUBLAS_FILL_MODE_LOWER, 0) X(CUBLAS_FILL_MODE_UPPER, 1) X(CUBLAS_DIAG_NON_UNIT, 0) X(CUBLAS_DIAG_UNIT, 1) \
+    X(CUBLAS_SIDE_LEFT, 0)
 
 #define HIPSOLVER_CONSTANTS(X) \
-    X(HIPSOLVER_STATUS_ALLOC_FAILED, 2) \
-    X(HIPSOLVER_EIG_MODE_NOVECTOR, 201) X(HIPSOLVER_EIG_MODE_VECTOR, 202) \
-    X(HIPBLAS_FILL_MODE_LOWER, 122) X(HIPBLAS_FILL_MODE_UPPER, 121) X(HIPBLAS_OP_N, 111) X(HIPBLAS_OP_T, 112) \
-    X(HIPBLAS_DIAG_NON_UNIT, 131) X(HIPBLAS_DIAG_UNIT, 132) X(HIPBLAS_SIDE_LEFT, 141)
+    X(HIPSOLVER_STATUS_ALLOC_FAILED, 2) X(HIPSOLVER_EIG_MODE_NOVECTOR, 201) X(HIPSOLVER_EIG_MODE_VECTOR, 202) \
+    X(HIPBLAS_FILL_MODE_LOWER, 122) X(HIPBLAS_FILL_MODE_UPPER, 121) X(HIPBLAS_DIAG_NON_UNIT, 131) \
+    X(HIPBLAS_DIAG_UNIT, 132) X(HIPBLAS_SIDE_LEFT, 141)
 /* clang-format on */
 
 #endif

@@ -24,8 +24,15 @@ static bool can_bind(const device *user) {
     return can_bind_library(&in_openblas, user) || can_bind_library(&in_liblapack, user);
 }
 
-kiln_status require_lapack(const device *host) {
-    return can_bind(host) ? KILN_OK : bind_library(&in_openblas, host);
+/* It is OpenBLAS that a user should hear of, if neither is there. */
+kiln_status bind_lapack(const device *host) {
+    if (can_bind(host)) return KILN_OK;
+    error_checkpoint before;
+    set_error_checkpoint(&before);
+    bool is_bound =
+        bind_library(&in_openblas, host) == KILN_OK || bind_library(&in_liblapack, host) == KILN_OK;
+    return_to_error_checkpoint(&before);
+    return is_bound ? KILN_OK : bind_library(&in_openblas, host);
 }
 
 /* ---- Work space: elements, whose number LAPACK chooses, and then reals and integers ---- */

@@ -14,6 +14,8 @@ typedef struct solver_table {
 
 extern const solver_table lapack_solvers, nvidia_solvers, gpu_solvers;
 
+kiln_status bind_lapack(const device *host);
+
 static inline bool is_complex_job(const solver_job *job) { return job->dtype >= KILN_C64; }
 static inline size_t part_bytes(const solver_job *job) {
     return job->dtype == KILN_F32 || job->dtype == KILN_C64 ? 4 : 8;

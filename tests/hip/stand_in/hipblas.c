@@ -2,6 +2,7 @@
 #include "nvidia.h"
 
 #include "libs/gpu_blas.h"
+#include "libs/solvers/gpu_lists.h"
 
 #define AS_CONSTANT(name, value) name = (value),
 enum {
@@ -58,3 +59,46 @@ int hipblasGemmEx GEMM_EX(int) {
     }
 FORWARD_BATCH(GemmStridedBatchedEx, int)
 FORWARD_BATCH(GemmStridedBatchedEx_64, int64_t)
+
+/* ---- Solvers ---- */
+
+enum { CUSOLVER_CONSTANTS(AS_CONSTANT) HIPSOLVER_CONSTANTS(AS_CONSTANT) };
+
+static int cuda_side(int side) { return side == HIPBLAS_SIDE_LEFT ? CUBLAS_SIDE_LEFT : NOT_A_CODE; }
+
+static int cuda_fill(int uplo) {
+    return uplo == HIPBLAS_FILL_MODE_LOWER   ? CUBLAS_FILL_MODE_LOWER
+           : uplo == HIPBLAS_FILL_MODE_UPPER ? CUBLAS_FILL_MODE_UPPER
+                                             : NOT_A_CODE;
+}
+
+static int cuda_diagonal(int diag) {
+    return diag == HIPBLAS_DIAG_UNIT       ? CUBLAS_DIAG_UNIT
+           : diag == HIPBLAS_DIAG_NON_UNIT ? CUBLAS_DIAG_NON_UNIT
+                                           : NOT_A_CODE;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `parameters` is part of a declarator. */
+#define ONE(name, cuda_name, parameters, ...) \
+    int hipblas##name parameters { return CUBLAS(cublas##cuda_name, parameters, __VA_ARGS__); }
+/* NOLINTEND(bugprone-macro-parentheses) */
+#define FOUR(name, cuda_name, ...)                                                  \
+    ONE(S##name, S##cuda_name, __VA_ARGS__)                                         \
+    ONE(D##name, D##cuda_name, __VA_ARGS__) ONE(C##name, C##cuda_name, __VA_ARGS__) \
+        ONE(Z##name, Z##cuda_name, __VA_ARGS__)
+#define TRIANGLE cuda_fill(uplo), cuda_operation(trans), cuda_diagonal(diag)
+
+/* clang-format off */
+FOUR(trsv, trsv_v2, (void *handle, int uplo, int trans, int diag, int n, const void *a, int lda, void *x, int step),
+     handle, TRIANGLE, n, a, lda, x, step)
+FOUR(trsm, trsm_v2,
+     (void *handle, int side, int uplo, int trans, int diag, int m, int n, const void *alpha, const void *a, int lda,
+      void *b, int ldb),
+     handle, cuda_side(side), TRIANGLE, m, n, alpha, a, lda, b, ldb)
+FOUR(trsmBatched, trsmBatched,
+     (void *handle, int side, int uplo, int trans, int diag, int m, int n, const void *alpha, const void *a_list,
+      int lda, const void *b_list, int ldb, int count),
+     handle, cuda_side(side), TRIANGLE, m, n, alpha, a_list, lda, b_list, ldb, count)
+FOUR(getrfBatched, getrfBatched, (void *handle, int n, const void *list, int lda, int *pivots, int *info, int count),
+     handle, n, list, lda, pivots, info, count)
+/* clang-format on */
