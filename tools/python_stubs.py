@@ -75,5 +75,6 @@ if __name__ == "__main__":
     module = importlib.import_module(f"kiln_array.{folder[:-1] or '_functions'}")
     stubs = [stub(module, folder, name) for name in sorted(vars(module)) if folder + name in ROW_BY_NAME]
     errors = [name for name in vars(module) if name.endswith("Error")]
-    stubs = [f"from ._errors import {name} as {name}" for name in errors] + stubs
-    print("# ruff: noqa: F401\n" * bool(folder) + HEADER, *stubs, sep="\n")
+    stubs = [f"{name} = _errors.{name}" for name in errors] + stubs
+    header = HEADER.replace("import _registry", "import _errors, _registry") if errors else HEADER
+    print("# ruff: noqa: F401\n" * bool(folder) + header, *stubs, sep="\n")

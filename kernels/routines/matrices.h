@@ -17,12 +17,16 @@
 #endif
 
 typedef REAL real;
+/* A function with a real result, in this precision. */
+#define OWN(function, x) (sizeof(real) == 4 ? (real)function##f(x) : (real)function(x))
 
 #if PARTS == 2
 typedef REAL _Complex element;
-static real real_part(element x) { return sizeof(real) == 4 ? __builtin_crealf(x) : __builtin_creal(x); }
-static real imaginary_part(element x) { return sizeof(real) == 4 ? __builtin_cimagf(x) : __builtin_cimag(x); }
-static element conjugate(element x) { return sizeof(real) == 4 ? __builtin_conjf(x) : __builtin_conj(x); }
+static real real_part(element x) { return OWN(__builtin_creal, x); }
+static real imaginary_part(element x) { return OWN(__builtin_cimag, x); }
+static element conjugate(element x) {
+    return sizeof(real) == 4 ? (element)__builtin_conjf(x) : (element)__builtin_conj(x);
+}
 #else
 typedef REAL element;
 static real real_part(element x) { return x; }
@@ -38,8 +42,8 @@ static element conjugate(element x) { return x; }
     }
 typedef STRIDED(element) matrices;
 
-static real magnitude(real x) { return sizeof(real) == 4 ? fabsf(x) : fabs(x); }
-static real root(real x) { return sizeof(real) == 4 ? sqrtf(x) : sqrt(x); }
+static real magnitude(real x) { return OWN(fabs, x); }
+static real root(real x) { return OWN(sqrt, x); }
 /* Within a factor of two of the modulus, which is all that choosing a pivot or a scale needs. */
 static real size_of(element x) { return magnitude(real_part(x)) + magnitude(imaginary_part(x)); }
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from os import PathLike
 from typing import Any, SupportsIndex, TypeAlias
 
-from . import _registry
+from . import _errors, _registry
 from ._array import Array
 from ._dtypes import DType
 
 _Integers: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
-from ._errors import LinAlgError as LinAlgError
+LinAlgError = _errors.LinAlgError
 def cho_solve(c_and_lower: object, b: object) -> Array: ...
 def cholesky(x: object, /, *, upper: bool = False) -> Array: ...
 def cross(x1: object, x2: object, /, *, axis: _Integers = -1) -> Array: ...

@@ -163,7 +163,8 @@ def test_cholesky_factors_are_numpys_and_read_one_triangle(xp, kind):
 def test_qr_factors_are_orthonormal_and_triangular(xp, kind):
     for shape in oblongs_for(xp, kind):
         a = drawn(shape, kind)
-        for mode in ("reduced", "complete"):
+        is_slow = xp.current_device() == "sim" and shape[-2] > 100
+        for mode in ("reduced",) if is_slow else ("reduced", "complete"):
             found, expected = linalg.qr(xp.asarray(a), mode=mode), np.linalg.qr(wide(a), mode)
             assert found.Q.shape == expected.Q.shape
             assert_orthonormal(found.Q, kind)

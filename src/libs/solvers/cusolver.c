@@ -52,6 +52,7 @@ static kiln_status finish_with_host_work(const library_site *site, const solver_
 
 /* ---- Singular values of small matrices, by Jacobi's rotations ---- */
 
+/* On larger ones, gesvdj loses a digit or two that the other methods keep. */
 static bool suits_jacobi(const solver_job *job) { return job->rows <= 32; }
 
 static kiln_status measure_jacobi(const library_site *site, solver_job *job) {
@@ -73,31 +74,6 @@ static kiln_status svd_by_jacobi(const library_site *site, const solver_job *job
                                                            at[SOLVER_LEFT], m, at[SOLVER_RIGHT], n,
                                                            at[SOLVER_WORK], job->work_count, at[SOLVER_INFO],
                                                            state->svd_settings, (int)job->count));
-}
-
-/* Its errors grow with the size, faster than those of the other methods. */
-static bool suits_blocked_jacobi(const solver_job *job) {
-    return job->vectors != VECTORS_NONE && job->columns < LEAST_FOR_POLAR && job->rows <= 1024;
-}
-
-static kiln_status measure_blocked_jacobi(const library_site *site, solver_job *job) {
-    BEGIN_METHOD;
-    int m = (int)job->rows, n = (int)job->columns;
-    return count_as_elements(site, job,
-                             ROUTINE(job, gesvdj_bufferSize)(
-                                 state->handle, CUSOLVER_EIG_MODE_VECTOR, job->vectors == VECTORS_REDUCED, m,
-                                 n, at[SOLVER_MATRICES], m, at[SOLVER_VALUES], at[SOLVER_LEFT], m,
-                                 at[SOLVER_RIGHT], n, &job->work_count, state->svd_settings));
-}
-
-static kiln_status svd_by_blocked_jacobi(const library_site *site, const solver_job *job) {
-    BEGIN_METHOD;
-    int m = (int)job->rows, n = (int)job->columns;
-    return check_solver_result(
-        site, job,
-        ROUTINE(job, gesvdj)(state->handle, CUSOLVER_EIG_MODE_VECTOR, job->vectors == VECTORS_REDUCED, m, n,
-                             at[SOLVER_MATRICES], m, at[SOLVER_VALUES], at[SOLVER_LEFT], m, at[SOLVER_RIGHT],
-                             n, at[SOLVER_WORK], job->work_count, at[SOLVER_INFO], state->svd_settings));
 }
 
 /* ---- Singular values of large ones, by the polar decomposition, which is mostly matrix products ---- */
@@ -201,8 +177,6 @@ static const solver_method methods[] = {
      .gives_all_vectors = true, .gives_v = true, .is_fair_weather = true},
     {SOLVER_SVD, "gesvdp", suits_polar, measure_polar, svd_by_polar, .gives_v = true, .is_fair_weather = true,
      .perturbs = true},
-    {SOLVER_SVD, "gesvdj", suits_blocked_jacobi, measure_blocked_jacobi, svd_by_blocked_jacobi,
-     .gives_v = true, .is_fair_weather = true},
     {SOLVER_EIGH, "syevBatched", suits_batched_eigh, measure_batched_eigh, eigh_of_batch, 1024,
      .is_fair_weather = true},
     {SOLVER_EIG, "geev", suits_general, measure_general, .solve = decompose_general},

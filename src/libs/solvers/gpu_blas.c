@@ -15,7 +15,7 @@ static library_binding in_cublas = BINDING(COMPONENT_CUBLAS, nvidia_symbols);
 static library_binding in_hipblas = BINDING(COMPONENT_HIPBLAS, amd_symbols);
 
 #define FORMS(job, blas, name) \
-    BY_TYPE(job, blas.blas##S##name, blas.blas##D##name, blas.blas##C##name, blas.blas##Z##name)
+    BY_TYPE(job, (blas).blas##S##name, (blas).blas##D##name, (blas).blas##C##name, (blas).blas##Z##name)
 #define ROUTINE(job, name, suffix) BY_VENDOR(job, FORMS(job, cublas, name##suffix), FORMS(job, hipblas, name))
 
 static bool can_bind(const device *user) {

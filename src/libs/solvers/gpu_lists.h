@@ -66,11 +66,6 @@
         void *settings, int count)) \
     SOLVER_FOUR(X, cusolverDn, gesvdjBatched, gesvdjBatched, (void *handle, int jobz, int m, int n, void *a, int lda, \
         void *s, void *u, int ldu, void *v, int ldv, void *work, int lwork, int *info, void *settings, int count)) \
-    SOLVER_FOUR(X, cusolverDn, gesvdj_bufferSize, gesvdj_bufferSize, (void *handle, int jobz, int econ, int m, int n, \
-        const void *a, int lda, const void *s, const void *u, int ldu, const void *v, int ldv, int *lwork, \
-        void *settings)) \
-    SOLVER_FOUR(X, cusolverDn, gesvdj, gesvdj, (void *handle, int jobz, int econ, int m, int n, void *a, int lda, \
-        void *s, void *u, int ldu, void *v, int ldv, void *work, int lwork, int *info, void *settings)) \
     X(int, cusolverDnXgesvdp_bufferSize, OPTIONAL, (void *handle, void *settings, int jobz, int econ, int64_t m, \
         int64_t n, int a_type, const void *a, int64_t lda, int s_type, const void *s, int u_type, const void *u, \
         int64_t ldu, int v_type, const void *v, int64_t ldv, int type, size_t *bytes, size_t *host_bytes)) \

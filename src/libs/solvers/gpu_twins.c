@@ -193,7 +193,9 @@ static kiln_status measure_svd(const library_site *site, solver_job *job) {
 
 static kiln_status svd_by_iteration(const library_site *site, const solver_job *job) {
     BEGIN_METHOD;
-    signed char wanted = job->vectors == VECTORS_NONE ? 'N' : job->vectors == VECTORS_FULL ? 'A' : 'S';
+    signed char wanted = (signed char)(job->vectors == VECTORS_NONE   ? 'N'
+                                       : job->vectors == VECTORS_FULL ? 'A'
+                                                                      : 'S');
     void *superdiagonal = (char *)at[SOLVER_WORK] + (size_t)job->work_count * element_bytes(job);
     return check_solver_result(
         site, job,

@@ -82,10 +82,10 @@ static int cuda_diagonal(int diag) {
 #define ONE(name, cuda_name, parameters, ...) \
     int hipblas##name parameters { return CUBLAS(cublas##cuda_name, parameters, __VA_ARGS__); }
 /* NOLINTEND(bugprone-macro-parentheses) */
-#define FOUR(name, cuda_name, ...)                                                  \
-    ONE(S##name, S##cuda_name, __VA_ARGS__)                                         \
-    ONE(D##name, D##cuda_name, __VA_ARGS__) ONE(C##name, C##cuda_name, __VA_ARGS__) \
-        ONE(Z##name, Z##cuda_name, __VA_ARGS__)
+#define FOUR(name, cuda_name, ...)          \
+    ONE(S##name, S##cuda_name, __VA_ARGS__) \
+    ONE(D##name, D##cuda_name, __VA_ARGS__) \
+    ONE(C##name, C##cuda_name, __VA_ARGS__) ONE(Z##name, Z##cuda_name, __VA_ARGS__)
 #define TRIANGLE cuda_fill(uplo), cuda_operation(trans), cuda_diagonal(diag)
 
 /* clang-format off */
