@@ -3,6 +3,7 @@
 #include "linalg/solvers.h"
 
 #include <float.h>
+#include <math.h>
 
 enum { MATRIX, PACKED, PIVOTS };
 
@@ -56,7 +57,8 @@ static node *inner_product(node *x, node *y) {
 static node *determinant_of_factored(node *a, lu_factors factors);
 
 /* The gradient is the conjugate of the cofactors. They are smooth even where A is singular, so moving a zero
- * pivot by a rounding error changes them by no more than one. */
+ * pivot by a rounding error changes them by no more than one. Their own derivative is a difference of terms
+ * that grow as the pivot shrinks, so for that it moves further. */
 static node *gradient_of_determinant(const application *applied) {
     node *a = applied->inputs[MATRIX];
     lu_factors factors = factors_in(applied);
@@ -64,7 +66,8 @@ static node *gradient_of_determinant(const application *applied) {
     node *packed = factors.packed;
     node *size = reduce_with(IR_MAXIMUM, absolute(upper_part(packed, 0)),
                              (reduced_axes){3u << (rank_of(a) - 2), true});
-    node *epsilon = constant_like(size, real_dtype(a->dtype) == KILN_F32 ? FLT_EPSILON : DBL_EPSILON);
+    double rounding = real_dtype(a->dtype) == KILN_F32 ? FLT_EPSILON : DBL_EPSILON;
+    node *epsilon = constant_like(size, is_differentiated(a) ? sqrt(rounding) : rounding);
     node *nudge = node_select(node_cast(size, KILN_BOOL), multiply(size, epsilon), epsilon);
     factors.packed =
         with_diagonal(packed, node_select(node_cast(packed, KILN_BOOL), packed, node_cast(nudge, a->dtype)));

@@ -376,8 +376,8 @@ def test_a_library_does_a_large_factorisation_in_one_call(xp):
 # ---- Derivatives, beyond those that test_registry_derivatives.py checks ----
 
 
-def polar_factor(x):
-    u, _, vh = linalg.svd(x, full_matrices=False)
+def polar_factor(x, la=linalg):
+    u, _, vh = la.svd(x, full_matrices=False)
     return u @ vh
 
 
@@ -407,6 +407,11 @@ def test_rules_can_be_differentiated_again(xp, function, shape):
 def test_a_singular_matrix_has_a_determinant_with_a_derivative(xp):
     for a in ([[1.0, 2, 3], [2, 4, 6], [1, 0, 1]], [[0.0, 1, 2], [0, 3, 1], [0, 1, 1]], [[0.0]]):
         assert check_derivatives(linalg.det, [np.array(a)]) > 0
+    # The gradient of ad - bc is [[d, -c], [-b, a]]. Its own derivative keeps half the digits here.
+    change = xp.jvp(xp.grad(linalg.det), [xp.asarray([[1.0, 2], [2, 4]])], [xp.asarray([[1.0, 2], [3, 5]])])[
+        1
+    ]
+    np.testing.assert_allclose(np.asarray(change), [[5, -3], [-2, 1]], 1e-6)
 
 
 @needs_lapack
@@ -428,7 +433,7 @@ def test_values_and_gradients_are_pytorchs(xp):
         lambda la, x: la.cholesky(x @ x.mT.conj()),
         lambda la, x: la.qr(x)[0] + la.qr(x)[1],
         lambda la, x: abs(la.eigh(x + x.mT.conj())[1]),
-        lambda la, x: la.svd(x[..., :4], full_matrices=False)[0] @ la.svd(x[..., :4])[2],
+        lambda la, x: polar_factor(x[..., :4], la),
         lambda la, x: la.pinv(x[..., :4]),
     ]
     a = drawn((2, 6, 6), "complex128")

@@ -43,7 +43,7 @@ function(
 )
 function("inv", x=SQUARES + EMPTY)
 function("inv", x=[SINGULAR, np.ones((2, 3))], raises=ValueError)
-function("det", x=SQUARES + EMPTY + [SINGULAR, np.eye(3)[::-1].copy()])
+function("det", x=SQUARES + EMPTY + [SINGULAR.astype(int), np.eye(3)[::-1].copy()])
 function("slogdet", c=several("slogdet", "s l") + "s, l", x=matrices((2, 3, 3)) + EMPTY + [SINGULAR])
 
 function(
