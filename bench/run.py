@@ -98,6 +98,8 @@ class Bench:
     def run(self, workload: Workload, peers: list[Library]) -> report.Row:
         inputs = self.make_inputs(workload)
         expected = self.expected(workload, inputs)
+        # A peer may keep its view of the inputs, and Kiln fuses less with memory that is shared.
+        footprint = self.footprint(workload, inputs)
         seconds = {}
         for library in (self.kiln, *peers):
             try:
@@ -114,7 +116,7 @@ class Bench:
             "floor": workload.passes * measure.input_bytes(workload) / self.bandwidth,
             "target": workload.target,
             "seconds": seconds,
-            **self.footprint(workload, inputs),
+            **footprint,
         }
 
     def run_kernels(self, program: Path) -> list[report.Row]:

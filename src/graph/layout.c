@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 int64_t shape_size(const kiln_shape *shape) {
     int64_t size = 1;
@@ -30,11 +29,7 @@ shape_text show_shape(const kiln_shape *shape) {
 }
 
 layout dense_layout(const kiln_shape *shape) {
-    /* An initialiser would clear it all with a string instruction, which is slow to start. */
-    layout dense;
-    dense.shape = *shape;
-    dense.offset = 0;
-    memset(dense.strides, 0, sizeof dense.strides);
+    layout dense = {.shape = *shape};
     int64_t stride = 1;
     for (int64_t axis = shape->rank - 1; axis >= 0; axis--) {
         dense.strides[axis] = stride;
