@@ -17,6 +17,7 @@ enum {
     BIN_BITS = 12,
     BIN_COUNT = 1 << BIN_BITS,
     BUCKET_BYTES = 64 << 10,
+    WARM_SPARE_BYTES = 512 << 10, /* A thread's own, which stays in its cache from bucket to bucket. */
     USUAL_MOST_BUCKETS = 1024,
     SHORTEST_PIECE = 1 << 15,
     PIECES_PER_THREAD = 4,
@@ -187,13 +188,14 @@ static part bucket_in(const stretch *whole, char *records, int64_t number) {
     return part_of(whole, records, whole->bucket_starts[number], whole->bucket_starts[number + 1]);
 }
 
-static void sort_buckets(void *context, uint64_t first, uint64_t end, UNUSED char *scratch) {
+static void sort_buckets(void *context, uint64_t first, uint64_t end, char *scratch) {
     const stretch *whole = context;
     for (int64_t number = (int64_t)first; number < (int64_t)end; number++) {
         part bucket = bucket_in(whole, whole->at.spare, number);
         if (bucket.count > whole->most_undivided) continue;
-        whole->job->loops->sort(bucket.records, bucket_in(whole, whole->at.records, number).records,
-                                bucket.count);
+        bool fits = bucket.count * whole->job->loops->record_bytes <= WARM_SPARE_BYTES;
+        char *spare = fits ? scratch : bucket_in(whole, whole->at.records, number).records;
+        whole->job->loops->sort(bucket.records, spare, bucket.count);
         finish_part(whole, bucket);
     }
 }
@@ -251,7 +253,7 @@ static kiln_status divide_and_sort(stretch *whole) {
     choose_buckets(whole);
     choose_places(whole);
     TRY(for_pieces(whole, scatter_pieces, 0));
-    TRY(run_in_parallel(&(shared_work){sort_buckets, whole, 0}, whole->bucket_count,
+    TRY(run_in_parallel(&(shared_work){sort_buckets, whole, WARM_SPARE_BYTES}, whole->bucket_count,
                         (double)whole->count * NANOSECONDS_TO_SORT / (double)whole->bucket_count));
     for (int64_t number = 0; number < whole->bucket_count; number++) {
         part bucket = bucket_in(whole, whole->at.spare, number);
