@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 #include <pthread.h>
+#include <signal.h>
 
 enum { STACK_BYTES = 16 << 20 };
 
@@ -12,9 +13,13 @@ typedef struct {
     saved_error failure;
 } errand;
 
+/* LLVM leaves its own stack for signals on the thread, which AddressSanitizer would try to unmap. */
 static void *run_errand(void *context) {
     errand *given = context;
+    stack_t for_signals;
+    sigaltstack(NULL, &for_signals);
     if (given->work(given->context) != KILN_OK) save_error(&given->failure);
+    sigaltstack(&for_signals, NULL);
     return NULL;
 }
 

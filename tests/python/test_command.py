@@ -166,3 +166,11 @@ def test_a_kernel_shows_its_code_and_its_resources(host):
     assert re.search(r"group size +128\nshared bytes +64\n", host.output(*kernel))
     for misuse in (["--emit", "hex"], ["--target", "sm_80"], ["--group", "4x"], ["T"]):
         assert host.run(*kernel[:4], *misuse).returncode == 2
+
+
+def test_hip_is_emitted_for_the_wave_size_of_a_chip_that_is_not_present(host):
+    words = ("eval", "sum(ones((64, 4096), dtype=float32), axis=1)", "--emit", "hip", "--target")
+    wide, narrow = (host.output(*words, chip) for chip in ("gfx90a", "gfx1030"))
+    assert "ds_bpermute" in wide and "% 64u" in wide and "% 32u" not in wide
+    assert "% 32u" in narrow and "% 64u" not in narrow
+    assert "does not run HIP C" in host.error(*words, "sm_90")

@@ -23,8 +23,7 @@ static struct {
     char chip[32];
     bool is_overridden;
 } cards[MOST_CARDS];
-static int card_count, version;
-static _Thread_local int current;
+static int card_count, version, current;
 
 static void note(const char *event, unsigned number) {
     FILE *log = fopen(planned_word("log", "/dev/null"), "ae");
