@@ -17,7 +17,7 @@ def device(xp):
 
 
 def test_the_classifier_learns_to_tell_new_images_apart(build, device):
-    command, environment = [build / "example_classifier", "60", "16"], {**os.environ, "KILN_DEVICE": device}
+    command, environment = [build / "example_classifier", "24", "16"], {**os.environ, "KILN_DEVICE": device}
     printed = subprocess.run(command, env=environment, check=True, capture_output=True, text=True).stdout
     assert float(re.search(r"([\d.]+)% of new images", printed)[1]) > 80
 
