@@ -223,6 +223,8 @@ def assert_decomposes(a, found, full_matrices):
 @floating
 def test_singular_systems_are_numpys(xp, kind):
     for shape in oblongs_for(xp, kind):
+        if xp.current_device().startswith("hip") and len(shape) > 2:
+            shape = (min(shape[0], 40), *shape[1:])  # hipSOLVER is called once for each matrix.
         a = drawn(shape, kind)
         for full_matrices in (False, True):
             assert_decomposes(a, linalg.svd(xp.asarray(a), full_matrices=full_matrices), full_matrices)
