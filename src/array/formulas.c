@@ -115,6 +115,11 @@ node *imaginary_part(node *x) {
 
 node *conjugate(node *x) { return is_complex(x) ? node_pair(node_part(x, 0), negative(node_part(x, 1))) : x; }
 
+node *scale_parts(ir_op op, node *x, node *factor) {
+    if (!x || part_count(x->dtype) == 1) return node_binary(op, x, factor);
+    return node_pair(node_binary(op, node_part(x, 0), factor), node_binary(op, node_part(x, 1), factor));
+}
+
 node *equal(node *x, node *y) {
     if (!is_complex(x)) return node_binary(IR_EQUAL, x, y);
     return node_binary(IR_AND, node_binary(IR_EQUAL, node_part(x, 0), node_part(y, 0)),

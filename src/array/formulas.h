@@ -32,6 +32,8 @@ node *elementary(ir_op op, node *x);
 node *real_part(node *x);
 node *imaginary_part(node *x);
 node *conjugate(node *x);
+/* Multiplies or divides each part by a real number. */
+node *scale_parts(ir_op op, node *x, node *factor);
 
 node *equal(node *x, node *y);
 node *is_nan(node *x);

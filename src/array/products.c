@@ -90,19 +90,14 @@ static node *contract(node *x, node *y, const kiln_axes *x_axes, const kiln_axes
     return node_reshape(matrix_product(with_summed_columns(x, &left), with_summed_rows(y, &right)), &shape);
 }
 
-static node *with_axis_last(node *x, int axis) {
-    int order[KILN_MAX_RANK];
-    for (int k = 0; x && k < rank_of(x); k++) order[k] = k == rank_of(x) - 1 ? axis : k + (k >= axis);
-    return node_permute(x, order);
-}
-
 static node *vector_product(node *x, node *y, int axis) {
     int x_axis, y_axis;
     if (resolve_axis(axis, rank_of(x), &x_axis) || resolve_axis(axis, rank_of(y), &y_axis) ||
         check_paired_axes(x, x_axis, y, y_axis))
         return NULL;
     axis_set last = 1u << (larger(rank_of(x), rank_of(y)) - 1);
-    return sum_of_products(with_axis_last(conjugate(x), x_axis), with_axis_last(y, y_axis), last);
+    return sum_of_products(with_axis_moved(conjugate(x), x_axis, rank_of(x) - 1),
+                           with_axis_moved(y, y_axis, rank_of(y) - 1), last);
 }
 
 static node *dot(node *x, node *y) {

@@ -21,11 +21,6 @@ node *is_unpaired_bin(const transform *of, int rank) {
                        equal(add(bin, bin), node_integer(KILN_I64, of->real_length)));
 }
 
-node *scale_parts(ir_op op, node *x, node *factor) {
-    if (!x || part_count(x->dtype) == 1) return node_binary(op, x, factor);
-    return node_pair(node_binary(op, node_part(x, 0), factor), node_binary(op, node_part(x, 1), factor));
-}
-
 static transform complex_along(axis_set axes, fft_kind like) {
     return (transform){like == FFT_FORWARD || like == FFT_FROM_REAL ? FFT_FORWARD : FFT_BACKWARD, axes, 0, 0};
 }

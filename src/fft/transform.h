@@ -22,8 +22,6 @@ kiln_dtype transformed_dtype(const node *x, const transform *wanted);
 
 /* Whether each bin of the real axis is its own mirror image: the first and, for an even length, the last. */
 node *is_unpaired_bin(const transform *of, int rank);
-/* A complex value, with each part multiplied or divided by a real one. */
-node *scale_parts(ir_op op, node *x, node *factor);
 
 /* ---- The two ways to compute one. The input is not empty, and no length is 1. ---- */
 

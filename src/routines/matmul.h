@@ -9,6 +9,8 @@
  * passes NULL on. It is an operation with derivatives, and a large one runs at once, on the device's BLAS. */
 node *matrix_product(node *x, node *y);
 kiln_status shape_of_product(const node *x, const node *y, kiln_shape *shape);
+/* Takes an axis out, and puts it back so that it is axis `to`. */
+node *with_axis_moved(node *x, int from, int to);
 node *transposed_matrices(node *x);
 node *conjugate_factor(node *x);
 

@@ -49,10 +49,9 @@ static kiln_status run_product(application *applied) {
 
 /* ---- The reverse rule ---- */
 
-/* Takes an axis out, and puts it back so that it is axis `to`. */
-static node *with_axis_moved(node *x, int from, int to) {
+node *with_axis_moved(node *x, int from, int to) {
     int order[KILN_MAX_RANK];
-    for (int axis = 0, next = 0; axis < rank_of(x); axis++) {
+    for (int axis = 0, next = 0; x && axis < rank_of(x); axis++) {
         next += axis != to && next == from;
         order[axis] = axis == to ? from : next++;
     }

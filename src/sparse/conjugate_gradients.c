@@ -37,11 +37,6 @@ static compressed_rows matrix_of(const application *applied) {
     return (compressed_rows){applied->inputs[OFFSETS], applied->inputs[COLUMNS], applied->inputs[VALUES]};
 }
 
-static node *times_real(node *x, node *factor) {
-    if (!x || part_count(x->dtype) == 1) return multiply(x, factor);
-    return node_pair(multiply(node_part(x, 0), factor), multiply(node_part(x, 1), factor));
-}
-
 static node *inner_product(node *x, node *y) {
     return reduce_with(IR_ADD, real_part(multiply(conjugate(x), y)), (reduced_axes){1, false});
 }
@@ -61,7 +56,8 @@ static kiln_status advance(solver *work, node *solution, node *residual, node *c
     if (!overlap || !squared) return last_status();
     TRY(evaluate(2, (node *[]){overlap, squared}));
     if (work->state[DIRECTION])
-        direction = add(direction, times_real(work->state[DIRECTION], divide(overlap, work->state[OVERLAP])));
+        direction = add(direction, scale_parts(IR_MULTIPLY, work->state[DIRECTION],
+                                               divide(overlap, work->state[OVERLAP])));
     node *next[] = {solution, residual, evaluate_densely(direction), overlap};
     if (!next[DIRECTION]) return last_status();
     for (int i = 0; i < STATE_COUNT; i++) {
@@ -79,8 +75,8 @@ static kiln_status iterate(solver *work) {
     node *curvature = evaluate_densely(inner_product(state[DIRECTION], image)),
          *step = divide(state[OVERLAP], curvature);
     work->iterations++;
-    return advance(work, add(state[SOLUTION], times_real(state[DIRECTION], step)),
-                   subtract(state[RESIDUAL], times_real(image, step)), curvature);
+    return advance(work, add(state[SOLUTION], scale_parts(IR_MULTIPLY, state[DIRECTION], step)),
+                   subtract(state[RESIDUAL], scale_parts(IR_MULTIPLY, image, step)), curvature);
 }
 
 static kiln_status refuse_at(const solver *work, const char *finding, const char *advice) {
@@ -145,8 +141,8 @@ static kiln_status solve(application *applied, solver *work) {
     if (!work->inverse.values) TRY(invert_diagonal(work->matrix, &work->inverse.values));
 
     node *shrink = node_real(real_dtype(b->dtype), 1 / scale),
-         *start = times_real(applied->inputs[START], shrink);
-    b = times_real(b, shrink);
+         *start = scale_parts(IR_MULTIPLY, applied->inputs[START], shrink);
+    b = scale_parts(IR_MULTIPLY, b, shrink);
     TRY(fetch_numbers(1, (node *[]){elementary(IR_SQUARE_ROOT, inner_product(b, b))}, KILN_F64, &norm));
     TRY(advance(work, start, subtract(b, rows_times_dense(work->matrix, start)), node_literal(KILN_F64, 1)));
     double goal = fmax(options->rtol * norm, options->atol / scale);
@@ -162,7 +158,8 @@ static kiln_status solve(application *applied, solver *work) {
                   " iterations the residual is %.3g, not the %.3g asked for",
                   work->iterations, residual * scale, goal * scale),
             "Check that the matrix is symmetric. Then allow more iterations or a larger tolerance, or pass a better preconditioner.");
-    applied->outputs[0] = times_real(work->state[SOLUTION], node_real(real_dtype(b->dtype), scale));
+    applied->outputs[0] =
+        scale_parts(IR_MULTIPLY, work->state[SOLUTION], node_real(real_dtype(b->dtype), scale));
     return KILN_OK;
 }
 

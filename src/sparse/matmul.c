@@ -3,6 +3,7 @@
 
 #include "array/formulas.h"
 #include "array/reductions.h"
+#include "routines/matmul.h"
 #include "routines/scan.h"
 #include "routines/search.h"
 #include "schedule/evaluate.h"
@@ -22,15 +23,6 @@ static kiln_status check_inner_extents(const kiln_shape *left, const kiln_shape 
                         " columns, and the second %" PRId64 " rows",
                         show_shape(left).text, show_shape(right).text, columns, rows),
                   "Transpose or slice an operand so that these are equal.");
-}
-
-static node *with_axis_moved(node *x, int from, int to) {
-    int order[KILN_MAX_RANK];
-    for (int k = 0, next = 0; x && k < rank_of(x); k++) {
-        next += next == from;
-        order[k] = k == to ? from : next++;
-    }
-    return node_permute(x, order);
 }
 
 /* Applies the matrix to every line of `dense` along an axis. The other axes make one wide matrix. */
