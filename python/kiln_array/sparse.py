@@ -164,7 +164,19 @@ class Matrix:
         return moved
 
     def __array__(self, dtype: object = None, copy: object = None) -> Any:
-        raise TypeError("a sparse matrix does not become a NumPy array by itself\nUse to_dense or to_scipy.")
+        raise TypeError(
+            "a sparse matrix does not become a dense array by itself\n"
+            "Use its operators or the functions of kiln_array.sparse, or convert it with to_dense or to_scipy."
+        )
+
+    # Python's defaults would go by identity, so that `a == 0` was quietly False.
+    def __eq__(self, other: object) -> bool:
+        raise TypeError("a sparse matrix cannot be compared\nCompare its values(), or its to_dense().")
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def __bool__(self) -> bool:
+        raise TypeError("a sparse matrix has no truth value\nTest its nnz, or any of its values().")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return from_coo, (*to_coo(self), self.shape)

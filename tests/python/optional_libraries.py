@@ -23,16 +23,17 @@ def require_library(xp, **by_back_end):
         pytest.skip(f"{name or 'a library'} is not in use on {device}")
 
 
-def run_without_libraries(xp, test_file):
-    """In a new process, since a library that has been opened stays in use."""
+def run_without_libraries(xp, test_file, only=""):
+    """In a new process, since a library that has been opened stays in use. `only` is for pytest's -k."""
     device = xp.current_device()
     if "KILN_WITHOUT" in os.environ or device == "sim":
         pytest.skip("this run is already without libraries")
     done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", test_file],
+        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", only, test_file],
         env={**os.environ, "KILN_WITHOUT": "all", "KILN_TEST_DEVICES": device},
         capture_output=True,
         text=True,
         check=False,
     )
     assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-2000:]
+    assert " passed" in done.stdout

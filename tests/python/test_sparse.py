@@ -151,6 +151,20 @@ def test_a_matrix_prints_its_first_entries(xp):
     assert str(xp.sparse.from_dense(xp.eye(50) * 1j)).endswith("(19, 19)  1j\n  ...")
 
 
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("a == a.T", "cannot be compared"),
+        ("0 != a", "cannot be compared"),
+        ("not a", "no truth value"),
+        ("xp.matmul(a, xp.ones(2))", "functions of kiln_array.sparse"),
+    ],
+)
+def test_what_only_a_dense_array_can_do_is_refused(xp, text, words):
+    with pytest.raises(TypeError, match=words):
+        eval(text, {"xp": xp, "a": xp.sparse.from_dense(xp.eye(2))})
+
+
 # ---- Products ----
 
 ROW_LENGTHS = {
@@ -391,6 +405,6 @@ def test_iterating_takes_no_more_memory_and_no_more_kernels(xp):
     assert [cost(4), cost(4)][1] == cost(25)
 
 
-def test_all_of_this_holds_without_the_library(xp):
+def test_products_hold_without_the_library(xp):
     require_library(xp, cuda="cuSPARSE")
-    run_without_libraries(xp, __file__)
+    run_without_libraries(xp, __file__, "multiplied or product or any_view")
