@@ -142,5 +142,5 @@ def test_bad_subscripts_are_refused_with_their_cause(xp, subscripts, shapes, wor
         xp.einsum(subscripts, *map(xp.ones, shapes))
 
 
-def test_all_of_this_holds_without_libraries(xp):
-    run_without_libraries(xp, __file__)
+def test_what_is_large_enough_for_a_library_holds_without_it(xp):
+    run_without_libraries(xp, __file__, "large or lie_apart or sixteen")

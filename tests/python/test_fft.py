@@ -193,5 +193,7 @@ def test_the_library_reads_the_corner_of_an_array_where_it_lies(xp):
     assert xp.stats()["launches"] == before + 1
 
 
-def test_all_of_this_holds_without_the_library(xp):
-    run_without_libraries(xp, __file__)
+# In parts, since together they compile about 350 kernels.
+@pytest.mark.parametrize("part", ["length", "view or random", "not (length or view or random)"])
+def test_all_of_this_holds_without_the_library(xp, part):
+    run_without_libraries(xp, __file__, part)

@@ -245,5 +245,5 @@ def test_bad_input_is_refused_with_its_cause(xp, text, words):
         eval(text, {**vars(xp.nn), "ones": xp.ones, "x": xp.ones((2, 4, 5, 5)), "w": xp.ones((2, 4, 3, 3))})
 
 
-def test_all_of_this_holds_without_libraries(xp):
-    run_without_libraries(xp, __file__)
+def test_what_is_large_enough_for_a_library_holds_without_it(xp):
+    run_without_libraries(xp, __file__, "large or (conv and derivatives_are_right)")
