@@ -70,7 +70,7 @@ lint:
 	tools/lint
 
 bench: all
-	$(call compile,,bench_latency bench_kernels bench_adjoints bench_streams)
+	$(call compile,,bench_latency bench_kernels bench_adjoints bench_streams example_classifier)
 	$(WITH_KILN) $(PYTHON) bench/run.py --build $(BUILD) $(BENCH)
 
 clean:

@@ -1,16 +1,15 @@
 """Trains examples/classifier.c, and the same network in eager PyTorch from the same weights and data."""
 
-import argparse
 import importlib
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import report
 
 # As in the example.
 BATCHES, WARM_UP, RATE, MOMENTUM = 8, 10, 0.01, 0.9
@@ -75,26 +74,14 @@ def difference_of(own: Training, peer: Training) -> float:
     return float(np.abs(own.losses - peer.losses)[:COMPARED_STEPS].max() / peer.losses[0])
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
-    parser.add_argument("--device", default="cuda:0")
-    parser.add_argument("--steps", type=int, default=300, help=f"of which the first {WARM_UP} are not timed")
-    parser.add_argument("--batches", type=int, nargs="+", default=[128, 1024], help="the batch sizes")
-    options = parser.parse_args()
-    if options.steps <= WARM_UP:
-        parser.error(f"--steps must be above {WARM_UP}")
-    print(
-        "| Batch | Kiln, ms | PyTorch, ms | Speed-up | Difference in the loss |", "| --- " * 5 + "|", sep="\n"
-    )
-    differences = []
-    for batch in options.batches:
-        own, peer = train_in_both(options.build / "example_classifier", options.device, options.steps, batch)
-        differences.append(difference_of(own, peer))
-        times = f"{own.seconds * 1e3:.3f} | {peer.seconds * 1e3:.3f} | {peer.seconds / own.seconds:.2f}"
-        print(f"| {batch} | {times} | {differences[-1]:.1e} |", flush=True)
-    return 0 if all(difference <= TOLERANCE for difference in differences) else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+def measure_classifier(program: Path, device: str, wrong: list[str]) -> list[report.Row]:
+    steps, batches = (40, (128,)) if device == "cpu" else (300, (128, 1024))
+    rows = []
+    for batch in batches:
+        own, peer = train_in_both(program, device, steps, batch)
+        name, error = f"batch {batch}", difference_of(own, peer)
+        if not error <= TOLERANCE:
+            wrong.append(f"the classifier, {name}: its loss differs from PyTorch's by {error:.3g}")
+        seconds = {"Kiln": own.seconds, "PyTorch": peer.seconds}
+        rows.append({"name": name, "seconds": seconds, "target": 1, "error": error})
+    return rows

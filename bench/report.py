@@ -144,7 +144,7 @@ def kernel_table(rows: list[Row]) -> str:
     )
 
 
-def library_table(rows: list[Row]) -> str:
+def peer_table(title: str, rows: list[Row]) -> str:
     names = list(dict.fromkeys(name for row in rows for name in row["seconds"]))
     lines = [
         [
@@ -156,7 +156,7 @@ def library_table(rows: list[Row]) -> str:
         ]
         for row in rows
     ]
-    return table(["Library call", *names, "Speed-up", "Target", "Difference from a peer"], lines)
+    return table([title, *names, "Speed-up", "Target", "Difference from a peer"], lines)
 
 
 def markdown(results: dict[str, Any]) -> str:
@@ -171,7 +171,8 @@ def markdown(results: dict[str, Any]) -> str:
         ("latency", latency_table),
         ("kernels", kernel_table),
         ("streams", stream_table),
-        ("libraries", library_table),
+        ("libraries", partial(peer_table, "Library call")),
+        ("classifier", partial(peer_table, "A step of the classifier")),
     ):
         if results.get(key):
             parts.append(render(results[key]))

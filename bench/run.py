@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import classifier
 import cpu
 import kernels
 import latency
@@ -20,7 +21,7 @@ import streams
 from libraries import CPU_PEERS, GPU_PEERS, CuPy, Kiln, Library, NumPy, PyTorch
 from workloads import WORKLOADS, Workload, for_cpu, sweep
 
-PARTS = ("workloads", "sweep", "latency", "kernels", "streams", "libraries", "scaling", "start")
+PARTS = ("workloads", "sweep", "latency", "kernels", "streams", "libraries", "classifier", "scaling", "start")
 CPU_PARTS = ("workloads", "scaling", "start")
 SMALL_TARGET_FROM_C = 6
 
@@ -43,7 +44,8 @@ def installed(kinds: tuple[type[Library], ...], on_gpu: bool) -> list[Library]:
 class Bench:
     def __init__(self, options: argparse.Namespace) -> None:
         self.kiln = Kiln(False)
-        self.on_gpu = str(self.kiln.kiln.zeros(1).device).startswith("cuda")
+        self.device = str(self.kiln.kiln.zeros(1).device)
+        self.on_gpu = self.device.startswith("cuda")
         kinds = tuple(
             kind for kind in (GPU_PEERS if self.on_gpu else CPU_PEERS) if re.search(options.peers, kind.name)
         )
@@ -128,6 +130,12 @@ class Bench:
         self.wrong += [f"{row['name']}: its result differs from nvcc's" for row in rows if row["differing"]]
         return rows
 
+    def run_classifier(self, program: Path) -> list[report.Row]:
+        if not installed((PyTorch,), self.on_gpu):
+            note("the classifier is left out: it is compared with PyTorch")
+            return []
+        return classifier.measure_classifier(program, self.device, self.wrong)
+
     def run_all(self, workloads: list[Workload], pattern: str, peers: list[Library]) -> list[report.Row]:
         chosen = [workload for workload in workloads if re.search(pattern, workload.name)]
         rows = []
@@ -190,6 +198,8 @@ def main() -> int:
         "start": lambda: cpu.measure_start(options.build),
         "streams": lambda: streams.measure_streams(program.with_name("bench_streams")),
         "sweep": lambda: bench.run_all(sweep(), options.only, []),
+        # Last, since it changes PyTorch's settings for cuDNN.
+        "classifier": lambda: bench.run_classifier(program.with_name("example_classifier")),
     }
     output = options.output or options.build / "bench"
     results: dict[str, Any] = {"hardware": bench.hardware, "bandwidth": bench.bandwidth, "workloads": []}
