@@ -3,6 +3,7 @@
 KILN_TEST_PROGRAMS is how many programs each test runs, and KILN_TEST_SEEDS a range with a test for each seed.
 """
 
+import contextlib
 import math
 import os
 import random
@@ -176,19 +177,21 @@ class Program:
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_random_program_has_derivatives_that_agree_with_finite_differences(xp, seed):
-    smooth = 0
-    for number in range(PROGRAMS):
+    # A program is about 20 kernels, which a GPU's compiler takes far longer over than `cpu` and `sim` do.
+    count = PROGRAMS if xp.current_device() in ("cpu", "sim") else -(-PROGRAMS // 5)
+    rough = 0
+    for number in range(count):
         program = Program(xp, f"{seed} {number}")
         try:
             check_derivatives(program, program.inputs)
-            smooth += 1
             if number % 10 == 0:
-                check_second_derivatives(program, program.inputs)
+                with contextlib.suppress(NotSmoothError):
+                    check_second_derivatives(program, program.inputs)
         except NotSmoothError:
-            continue
+            rough += 1
         except (AssertionError, ValueError, RuntimeError) as error:
             shapes = [x.shape for x in program.inputs]
             pytest.fail(
                 "\n".join([f"program {number}, of {shapes}:", *program.lines, str(error)]), pytrace=False
             )
-    assert smooth >= 0.8 * PROGRAMS
+    assert rough <= 0.2 * count
