@@ -253,6 +253,15 @@ class Array:
             raise TypeError(f"an array of shape {self.shape} is not a number\nIndex it, or use item().")
         return self.item()
 
+    def _constant_number(self) -> Any:
+        """The math module and NumPy's scalars convert unasked, which would drop a derivative unnoticed."""
+        if _library.kiln_is_differentiated(self._handle):
+            raise ValueError(
+                "a Python number has no derivative, and is made of an array that is being differentiated\n"
+                "Use kiln_array's functions rather than math's, or read it as a constant with item()."
+            )
+        return self._number()
+
     def __bool__(self) -> bool:
         if self.size != 1:
             raise ValueError(f"the truth of an array of {self.size} elements is ambiguous\nUse any or all.")
@@ -262,10 +271,10 @@ class Array:
         return int(self._number())
 
     def __float__(self) -> float:
-        return float(self._number())
+        return float(self._constant_number())
 
     def __complex__(self) -> complex:
-        return complex(self._number())
+        return complex(self._constant_number())
 
     def __index__(self) -> int:
         if self.dtype.kind not in "iu":

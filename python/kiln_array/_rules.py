@@ -124,6 +124,29 @@ def stop_gradient(x: Any, /) -> Any:
     return _Frame(x).around([adopted(b"stop_gradient", array) for array in _arrays_in(x)])
 
 
+def _require_attachable(name: str, arguments: Any, value: Any, is_constant: Callable[[Any], bool]) -> None:
+    """A rule reaches only the Kiln arrays in the value, so any other leaf would have a derivative of zero."""
+    passed_through = set(map(id, leaves_of(arguments)))
+    for leaf in leaves_of(value):
+        if not (type(leaf) is Array or id(leaf) in passed_through or is_constant(leaf)):
+            raise TypeError(
+                f"{name} returned {type(leaf).__name__}, which cannot carry a derivative\n"
+                "Return Kiln arrays, which asarray makes, alone or in tuples, lists and dicts."
+            )
+
+
+def _is_discrete(leaf: Any) -> bool:
+    return isinstance(leaf, (int, str)) or getattr(getattr(leaf, "dtype", None), "kind", "") in (
+        "b",
+        "i",
+        "u",
+    )
+
+
+def _is_host_value(leaf: Any) -> bool:
+    return isinstance(leaf, (int, float, complex, str)) or hasattr(leaf, "__array_interface__")
+
+
 def _run_as_constant(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     value = function(*stop_gradient(arguments))
     if _is_differentiated(value):
@@ -158,6 +181,7 @@ def custom_rule(
         value = _run_as_constant(function, arguments)
         if not _is_differentiated(arguments):
             return value
+        _require_attachable(_name_of(function), arguments, value, _is_discrete)
         takes, gives = _Frame(arguments), _Frame(value)
 
         def flat(rule: Rule | None, given: _Frame, found: _Frame, role: str) -> _FlatRule | None:
@@ -166,6 +190,11 @@ def custom_rule(
                 result = rule(
                     takes.around(inputs), gives.around(outputs), given.around(changes, others=False)
                 )
+                if result is None and found is takes:
+                    raise TypeError(
+                        f"the reverse rule of {_name_of(function)} returned None\n"
+                        "Return a tuple with a gradient, or None, for each argument."
+                    )
                 return found.derivatives_in(result, inputs if found is takes else outputs, role)
 
             return answer if rule else None
@@ -227,6 +256,8 @@ def checkpoint(function: Callable[..., Any]) -> Callable[..., Any]:
             return bound(*_copies_of((arguments, keywords)))
         eval(*_arrays_in((arguments, keywords)))
         value, drawn = _with_draws(lambda: _run_as_constant(bound, (arguments, keywords)))
+        # What is on the host is a constant without a checkpoint too.
+        _require_attachable(_name_of(function), (arguments, keywords), value, _is_host_value)
         rules = _rules_of_running(bound, _Frame((arguments, keywords)), drawn)
         value = _attach(_name_of(function), rules, (arguments, keywords), value, ignores_outputs=True)
         eval(*_arrays_in(value))

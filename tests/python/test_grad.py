@@ -3,6 +3,7 @@
 import collections
 import gc
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -85,7 +86,20 @@ def test_a_second_derivative_holds_where_the_first_is_zero(xp):
     ("call", "error", "words"),
     [
         (lambda xp: xp.grad(lambda x: x)(X), ValueError, r"the loss has shape \(3, 4\)"),
-        (lambda xp: xp.grad(lambda x: float(x))(1.0), TypeError, "the loss is float"),
+        (lambda xp: xp.grad(lambda x: x.item())(1.0), TypeError, "the loss is float"),
+        (lambda xp: xp.grad(lambda x: x * math.sin(x))(1.0), ValueError, "a Python number has no derivative"),
+        (lambda xp: xp.grad(lambda x: x * complex(x).real)(1.0), ValueError, "a Python number has no"),
+        (
+            lambda xp: xp.grad(lambda x: xp.sum(xp.custom_rule(np.sin)(x)))(X),
+            TypeError,
+            "sin returned ndarray, which cannot carry",
+        ),
+        (lambda xp: xp.grad(lambda x: x * xp.custom_rule(math.sin)(x))(1.0), TypeError, "sin returned float"),
+        (
+            lambda xp: xp.grad(lambda x: xp.checkpoint(lambda y: SimpleNamespace(y=y))(x).y)(1.0),
+            TypeError,
+            "returned SimpleNamespace",
+        ),
         (lambda xp: xp.grad(lambda x: x)(1), TypeError, "input 0 is of type int64"),
         (lambda xp: xp.grad(xp.sum, argnums=1)(X), ValueError, "argnums is 1"),
         (lambda xp: xp.grad(xp.sum, argnums=(0, -1))(X), ValueError, "twice"),
@@ -167,6 +181,7 @@ def test_a_later_write_does_not_change_what_a_tape_has_read(xp):
         ("asinh(x)", [1e200], [1e-200]),
         ("where(x > 0, log(x), 0)", [-1, 0, 2], [0, 0, 0.5]),
         ("where(x > 0, x * sqrt(x) / x, x)", [-1, 0, 4], [1, 1, 0.25]),
+        ("sqrt(sum((x[:, None, None] - x[:, None]) ** 2, axis=-1))", [1, 3], [-2, 2]),
         ("sqrt(x)[1:]", [-1, 4], [0, 0.25]),
         ("nansum(x * x) + nanmean(x) + nanmax(x)", [NAN, 3], [0, 8]),
         ("nanvar(x)", [NAN, 1, 3], [0, -1, 1]),
@@ -233,6 +248,8 @@ def test_what_goes_wrong_in_a_custom_rule_is_raised(xp):
         gradient_by(lambda arguments, value, cotangent: (cotangent[0],))
     with pytest.raises(ValueError, match="'sin' has no derivative in reverse mode"):
         gradient_by(None)
+    with pytest.raises(TypeError, match="the reverse rule of sin returned None"):
+        gradient_by(lambda *_: None)
     assert not xp._rules._attachments
 
 
@@ -244,6 +261,18 @@ def diffuse(index, state):
 
 def test_checkpoints_have_derivatives_of_each_order(xp):
     check_second_derivatives(lambda u, rate: xp.iterate(diffuse, 18, (u, rate / 9))[0], [X[0], Y[0, 0, ...]])
+
+
+def test_a_state_may_hold_numbers_and_objects_beside_its_arrays(xp):
+    def step(index, state):
+        x, time, settings = state
+        return x * settings.rate, time + 0.5, settings
+
+    def loss(x):
+        x, time, _ = xp.iterate(step, 20, (x, 0.0, SimpleNamespace(rate=2)))
+        return x * time
+
+    assert xp.grad(loss)(1.0) == 10 * 2**20
 
 
 def test_a_checkpoint_that_would_draw_other_numbers_the_second_time_is_an_error(xp):
