@@ -23,26 +23,27 @@ static element sum_in_runs(element own, int count) {
     return (void)count, own;
 }
 
-/* Dividing by the largest element keeps the squares in range. */
-static real norm_from(const element *column, long start, long rows, real largest) {
+static real norm_in_units(const element *column, long start, long rows, real unit) {
     real sum = 0;
     for (long i = first_own_row(start); i < rows; i += TEAM) {
-        element scaled = column[i] / largest;
+        element scaled = column[i] / unit;
         sum += real_part(scaled) * real_part(scaled) + imaginary_part(scaled) * imaginary_part(scaled);
     }
-    return largest * root(real_part(sum_in_runs(sum, TEAM)));
+    return root(real_part(sum_in_runs(sum, TEAM)));
 }
 
-/* Gives the scale, which is 0 if the column needs no reflection. */
+/* Gives the scale, which is 0 if the column needs no reflection. Working in units of the largest element
+ * keeps the squares in range, and the reflector orthogonal where dependent columns have left subnormals. */
 static element make_reflector(element *column, long j, long rows) {
     element head = column[j];
     real below = largest_from(column, j + 1, rows).size,
          largest = size_of(head) > below ? size_of(head) : below;
-    real norm = norm_from(column, j, rows, largest > 0 ? largest : 1);
+    real unit = largest > 0 ? largest : 1, norm = norm_in_units(column, j, rows, unit);
     if (below == 0 && imaginary_part(head) == 0 && norm == norm) return 0;
+    head /= unit;
     real diagonal = signbit(real_part(head)) ? norm : -norm;
     for (long i = first_own_row(j); i < rows; i += TEAM)
-        column[i] = i == j ? diagonal : column[i] / (head - diagonal);
+        column[i] = i == j ? diagonal * unit : column[i] / unit / (head - diagonal);
     return (diagonal - head) / diagonal;
 }
 
