@@ -28,12 +28,21 @@ static node *sign_of_product(node *terms) {
 }
 static node *logarithm_of_product(node *terms) { return sum_along_last(elementary(IR_LOG, absolute(terms))); }
 
+/* Whether the terms, in whatever order, never multiply to a subnormal number, which would lose digits. */
+static node *stays_normal(node *terms) {
+    node *sizes = absolute(terms);
+    node *least = product_along_last(node_binary(IR_MINIMUM, sizes, constant_like(sizes, 1)));
+    if (!least) return NULL;
+    return node_binary(IR_LESS_EQUAL, constant_like(least, least->dtype == KILN_F32 ? FLT_MIN : DBL_MIN),
+                       least);
+}
+
 /* The plain product is exact for small integers, but may leave the range on its way. */
 static kiln_status run_determinant(application *applied) {
     node *terms = signed_pivots(factors_in(applied)), *product = product_along_last(terms);
     node *by_logarithm =
         scaled(IR_MULTIPLY, sign_of_product(terms), elementary(IR_EXP, logarithm_of_product(terms)));
-    node *is_sound = node_binary(IR_AND, is_finite(product), node_cast(product, KILN_BOOL));
+    node *is_sound = node_binary(IR_AND, is_finite(product), stays_normal(terms));
     applied->outputs[0] = node_select(is_sound, product, by_logarithm);
     return KILN_OK;
 }

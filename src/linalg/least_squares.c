@@ -9,12 +9,15 @@ static node *read_tolerances(const kiln_rank_options *options, const node *a) {
     kiln_rank_options chosen;
     if (!a || copy_options(options, &chosen, sizeof chosen)) return NULL;
     kiln_dtype dtype = real_dtype(a->dtype);
+    double epsilon = dtype == KILN_F32 ? FLT_EPSILON : DBL_EPSILON;
     if (chosen.rtol.kind == KILN_ARG_NONE)
-        return node_real(dtype, (double)larger(rows_of(a), columns_of(a)) *
-                                    (dtype == KILN_F32 ? FLT_EPSILON : DBL_EPSILON));
+        return node_real(dtype, (double)larger(rows_of(a), columns_of(a)) * epsilon);
     kiln_shape batch = batch_shape(a);
     if (require_kind(dtype_of_operand(chosen.rtol), KINDS_ORDERED)) return NULL;
-    return node_broadcast(read_operand(chosen.rtol, dtype), &batch);
+    /* LAPACK and NumPy's lstsq take -1 to mean the machine's precision. */
+    node *given = read_operand(chosen.rtol, dtype);
+    node *is_negative = node_binary(IR_LESS, given, constant_like(given, 0));
+    return node_broadcast(node_select(is_negative, constant_like(given, epsilon), given), &batch);
 }
 
 /* Also finds which of the values count. */
