@@ -58,11 +58,14 @@ def assert_orthonormal(columns, dtype):
 
 
 def shapes_for(xp, kind, *shapes, on_gpu=()):
-    """The interpreter is slow, so it takes the shapes past one panel in two types only."""
+    """A vendor has a routine for each type. Elsewhere, two types do for the shapes past one panel."""
     device = xp.current_device()
-    if IS_THOROUGH or device not in ("cpu", "sim"):
-        return [*shapes, *(on_gpu if device != "sim" else ())]
-    return [shape for shape in shapes if kind in ("float32", "complex128") or max(shape) <= 32]
+    is_gpu = device not in ("cpu", "sim")
+    if is_gpu or (IS_THOROUGH and device != "sim"):
+        shapes = (*shapes, *on_gpu)
+    if IS_THOROUGH or (is_gpu and HAS_LAPACK) or kind in ("float32", "complex128"):
+        return list(shapes)
+    return [shape for shape in shapes if max(shape) <= 32]
 
 
 def squares_for(xp, kind):
@@ -102,7 +105,7 @@ def test_determinants_are_numpys(xp, kind):
 
 
 def test_a_determinant_in_range_survives_partial_products_that_are_not(xp):
-    for sizes in ([1e30, 1e30, 1e-30, -1e-30], [1e-30, 1e-30, 1e30, -1e30]):
+    for sizes in ([1e30, 1e30, 1e-30, -1e-30], [1e-30, 1e-30, 1e30, -1e30], [1e-22, 1e-22, 1e22, -1e22]):
         assert float(linalg.det(xp.asarray(np.diag(np.float32(sizes))))) == pytest.approx(-1, 1e-4)
     assert float(linalg.det(xp.asarray([[2, 1], [4, 8]]))) == 12
 
@@ -180,6 +183,14 @@ def test_qr_takes_dependent_columns_and_extreme_sizes(xp):
         q, r = linalg.qr(xp.asarray(a * np.float32(scale)))
         assert_orthonormal(q, "float32")
         assert_near(wide(q) @ wide(r) / scale, a, "float32")
+
+
+@pytest.mark.parametrize("kind", ["float32", "complex64"])
+def test_qr_stays_orthonormal_when_equal_columns_leave_subnormal_remainders(xp, kind):
+    a = np.ones((4, 30, 30), kind) * drawn((4, 1, 1), kind)
+    q, r = linalg.qr(xp.asarray(a))
+    assert_orthonormal(q, kind)
+    assert_near(wide(q) @ wide(r), a, kind, 4)
 
 
 @needs_lapack
@@ -264,6 +275,15 @@ def test_least_squares_are_numpys_for_each_matrix_of_a_batch(xp):
             assert is_deficient or np.allclose(residuals[i], expected[1], 1e-12)
             assert rank[i] == expected[2]
             assert_near(values[i], expected[3], "float64")
+
+
+@needs_lapack
+def test_a_negative_tolerance_means_the_precision_of_the_machine(xp):
+    a, b = np.diag([2.0, 1e-20, 0]), np.ones(3)
+    x, _, rank, _ = linalg.lstsq(xp.asarray(a), xp.asarray(b), rcond=-1)
+    expected = np.linalg.lstsq(a, b, rcond=-1)
+    assert_near(x, expected[0], "float64")
+    assert int(rank) == expected[2]
 
 
 def test_16_bit_floats_are_computed_in_float32(xp):
@@ -403,6 +423,8 @@ def matrix_exponential(x):
     ],
 )
 def test_rules_can_be_differentiated_again(xp, function, shape):
+    if not IS_THOROUGH and not (HAS_LAPACK and xp.current_device() in ("cpu", "sim")):
+        pytest.skip("the rules are the same everywhere and make 440 kernels; KILN_TEST_SCALE=2 runs them")
     check_second_derivatives(function, [drawn(shape, "complex128") / 2 + 3 * np.eye(*shape)])
 
 
