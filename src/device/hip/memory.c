@@ -37,14 +37,14 @@ void hip_release(native_device owner, device_address address) {
     leave_device(KILN_OK);
 }
 
+/* Unless it is coherent the GPU caches it, and a wait for an event need not bring the host what it wrote. */
 static kiln_status pin(void **host, size_t bytes, unsigned flags) {
-    return check_allocation("hipHostMalloc", hip.hipHostMalloc(host, bytes, flags), bytes,
-                            " of pinned host memory");
+    return check_allocation("hipHostMalloc", hip.hipHostMalloc(host, bytes, flags | hipHostMallocCoherent),
+                            bytes, " of pinned host memory");
 }
 
-/* Unless it is coherent, the GPU caches it. */
 static kiln_status map_new_memory(size_t bytes, void **host, device_address *address) {
-    TRY(pin(host, bytes, hipHostMallocMapped | hipHostMallocCoherent));
+    TRY(pin(host, bytes, hipHostMallocMapped));
     memset(*host, 0, bytes);
     void *mapped = NULL;
     kiln_status status = HIP_CALL(hipHostGetDevicePointer, &mapped, *host, 0);

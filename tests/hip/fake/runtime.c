@@ -100,7 +100,13 @@ int hipMalloc(void **address, size_t bytes) {
 }
 
 int hipFree(void *address) { return free(address), hipSuccess; }
-int hipHostMalloc(void **host, size_t bytes, unsigned flags) { return hipMalloc(host, bytes); }
+
+/* The host reads pinned memory after events, which promise nothing for any other kind. */
+int hipHostMalloc(void **host, size_t bytes, unsigned flags) {
+    if (!(flags & hipHostMallocCoherent)) abort();
+    return hipMalloc(host, bytes);
+}
+
 int hipHostFree(void *host) { return hipFree(host); }
 int hipHostGetDevicePointer(void **address, void *host, unsigned flags) {
     return *address = host, hipSuccess;
