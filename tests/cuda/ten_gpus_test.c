@@ -22,7 +22,7 @@ static kiln_array *go_round(void) {
 ISOLATED_TEST(a_gpu_is_chosen_by_index_by_uuid_or_by_rank) {
     EXPECT_OK(use_ten());
     EXPECT(!strcmp(kiln_device_uuid(7), "GPU-a007a2a3-a4a5-a6a7-a8a9-aaabacadaeaf") &&
-           !*kiln_device_uuid(COUNT));
+           !*kiln_device_uuid(kiln_device_count() - 1));
     EXPECT(kiln_set_device("cuda:9") == KILN_OK && !strcmp(kiln_current_device(), "cuda:9"));
     EXPECT(kiln_set_device(kiln_device_uuid(7)) == KILN_OK && !strcmp(kiln_current_device(), "cuda:7"));
     EXPECT(kiln_set_device("GPU-A003") == KILN_OK && !strcmp(kiln_current_device(), "cuda:3"));

@@ -26,7 +26,8 @@ class RealDriver(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
         self.environment = {**os.environ, "KILN_CACHE_DIR": folder.name, "CUDA_CACHE_DISABLE": "1"}
-        self.environment.pop("KILN_DEVICE", None)
+        for name in ("KILN_DEVICE", "KILN_ROCM_HOME"):
+            self.environment.pop(name, None)
 
     def complaints(self, **options):
         return complaints(

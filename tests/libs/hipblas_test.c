@@ -2,6 +2,8 @@
 #include "libs/blas.h"
 #include "support/test.h"
 
+#include <stdlib.h>
+
 extern char stand_in_request[];
 
 static const char *request_for(const char *product) {
@@ -14,6 +16,7 @@ static const char *request_for(const char *product) {
 }
 
 TEST(types_have_the_numbers_of_the_release) {
+    unsetenv("KILN_ROCM_HOME"); /* A pin would keep the finder from the library that is linked. */
     const char *const expected[][2] = {
         {"GemmEx 111 112 168 151 160", "GemmStridedBatchedEx 111 111 155 155 160"},
         {"GemmEx_v2 111 112 14 2 160", "GemmStridedBatchedEx_v2 111 111 5 7 160"},
