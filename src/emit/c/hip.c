@@ -48,6 +48,16 @@ static const c_helper helpers[] = {
      "#else\n"
      "#define ballot_@(condition) (@)__builtin_amdgcn_uicmp(condition, 0, 33 /* != */)\n"
      "#endif"},
+    /* From ROCm 7 on the compiler takes the hardware's atomic sum of floats, which does nothing to the
+     * host's memory, and so to unified memory. */
+    {"IN_ANY_MEMORY", 0,
+     "#define IN_ANY_MEMORY\n"
+     "#ifdef __has_extension\n"
+     "#if __has_extension(clang_atomic_attributes)\n"
+     "#undef IN_ANY_MEMORY\n"
+     "#define IN_ANY_MEMORY [[clang::atomic(fine_grained_memory, remote_memory)]]\n"
+     "#endif\n"
+     "#endif"},
     {0}};
 
 /* ---- Where a thread is ---- */
@@ -182,6 +192,11 @@ static const char *atomic(c_writer *w, const ir_instruction *at, const char *pla
         c_line(w, "%s;", compare_and_exchange(w, &bits, old, value));
     } else if (ir_is_float(type) && kind != IR_ATOMIC_ADD) {
         old = update_in_a_loop(w, &bits, kind == IR_ATOMIC_MINIMUM ? IR_MINIMUM : IR_MAXIMUM, value);
+    } else if (ir_is_float(type)) {
+        old = c_temporary(w, ir_type_name(type), "0");
+        c_line(w, "IN_ANY_MEMORY { %s = __hip_atomic_fetch_add(&%s, %s, %s); }", old, place, value,
+               bits.order);
+        return old;
     } else {
         return C_FORMAT(w, "__hip_atomic_fetch_%s(&%s, %s, %s)", verbs[kind], place, value, bits.order);
     }
