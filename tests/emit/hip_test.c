@@ -29,9 +29,14 @@ static void use_own_rocm(void) {
     if (access(OWN_ROCM, F_OK) == 0) setenv("KILN_ROCM_HOME", OWN_ROCM, 0);
 }
 
-/* Sanitizers cannot see into AMD's compiler, so under them the chips only take turns with the kernels. */
+/* The chips take turns with a kernel whose text is the same for them all, and with any under sanitizers,
+ * which cannot see into AMD's compiler. A KILN_TEST_SCALE gives each chip every kernel. */
 static size_t turn;
-static bool is_my_turn(void) { return !IS_SANITIZED || turn++ % COUNT_OF(chips) == chip_number; }
+static bool suits_every_chip;
+static bool is_my_turn(void) {
+    bool takes_turns = (IS_SANITIZED || suits_every_chip) && !getenv("KILN_TEST_SCALE");
+    return !takes_turns || turn++ % COUNT_OF(chips) == chip_number;
+}
 
 #ifdef __SANITIZE_ADDRESS__
 /* AMD's compiler does not free all that it allocates. */
@@ -49,6 +54,7 @@ static void run_on_every_chip(const test_case *test) {
     for (chip_number = 0; chip_number < COUNT_OF(chips); chip_number++) {
         chip = chips[chip_number];
         turn = 0;
+        suits_every_chip = false;
         run_labelled(check_hip_compiler(chip) == KILN_OK ? test : &skipped, chip);
     }
 }
@@ -95,8 +101,12 @@ TEST_ON_EVERY_CHIP(the_samples_of_every_op_compile) {
     device_abilities abilities;
     EXPECT_OK(abilities_of_target(chip, &abilities));
     abilities.shared_bytes = 48 << 10; /* The stand-in has no more. */
-    for (size_t i = 0; i < COUNT_OF(families); i++)
+    for (size_t i = 0; i < COUNT_OF(families); i++) {
+        suits_every_chip = families[i] == &arithmetic_samples || families[i] == &division_samples ||
+                           families[i] == &conversion_samples || families[i] == &access_samples ||
+                           families[i] == &far_index_samples;
         EXPECT_OK(visit_samples(families[i], &abilities, compile_sample));
+    }
 }
 
 TEST_ON_EVERY_CHIP(fused_kernels_and_routines_compile) {
@@ -128,7 +138,9 @@ TEST_ON_EVERY_CHIP(a_users_kernel_compiles_with_its_checks_printing_and_cap_on_r
                                     &(kiln_module_options){sizeof(kiln_module_options), .max_registers = 64},
                                     &module));
     EXPECT_OK(kiln_kernel_code(module, "count", KILN_GRID(1000), KILN_CODE_HIP, chip, &source));
+    bool sums_in_any_memory = strstr(source, "clang::atomic(fine_grained_memory");
     EXPECT_OK(compile_each(source));
+    EXPECT(sums_in_any_memory);
 }
 
 #define NEEDS_COMPILER \
