@@ -1,7 +1,7 @@
 /* Usage: bench_adjoints [SHRINK]
  * Times kernels against their derivatives, with every floating array given a shadow. Prints a line for each:
- * its name, its milliseconds, and how many times as long the forward and reverse derivatives take. Each
- * extent is divided by SHRINK, for devices that are not GPUs. */
+ * its name, and the seconds of the kernel and of its forward and reverse derivatives. Each extent is divided
+ * by SHRINK, for devices that are not GPUs. */
 
 /* NOLINTBEGIN(bugprone-suspicious-include): what is timed is the examples' own text. */
 #define main stencil_main
@@ -12,9 +12,9 @@
 #undef main
 /* NOLINTEND(bugprone-suspicious-include) */
 
+#include "timing.h"
+
 #include <math.h>
-#include <stdlib.h>
-#include <time.h>
 
 /* clang-format off */
 KILN_KERNELS(simple,
@@ -53,12 +53,6 @@ typedef struct {
     bool ends_with_constant;
 } workload;
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 /* Every launch has fresh shadows: an adjoint leaves zeros in some, and would skip work for them. */
 static kiln_status time_launch(const workload *w, int mode, double *least) {
     KILN_SCOPE;
@@ -89,9 +83,7 @@ static kiln_status compare(const workload *w) {
     kiln_status status = KILN_OK;
     for (int turn = 0; turn < ROUNDS * MODES && !status; turn++)
         status = time_launch(w, turn % MODES, &seconds[turn % MODES]);
-    if (!status)
-        printf("%-8s %8.3f ms  forward %5.2f  reverse %5.2f\n", w->name, 1e3 * seconds[PLAIN],
-               seconds[FORWARD] / seconds[PLAIN], seconds[REVERSE] / seconds[PLAIN]);
+    if (!status) printf("%s %g %g %g\n", w->name, seconds[PLAIN], seconds[FORWARD], seconds[REVERSE]);
     return status;
 }
 

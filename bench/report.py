@@ -144,6 +144,15 @@ def kernel_table(rows: list[Row]) -> str:
     )
 
 
+def adjoint_table(seconds: dict[str, list[float]]) -> str:
+    lines = []
+    for name, (plain, forward, reverse) in seconds.items():
+        target = None if name == "matmul" else 3
+        verdict = f"{reverse / plain:.2f}" + (" (missed)" if target and reverse / plain > target else "")
+        lines.append([name, milliseconds(plain), f"{forward / plain:.2f}", verdict, f"{target or ''}"])
+    return table(["Kernel", "Milliseconds", "Forward / kernel", "Reverse / kernel", "Target"], lines)
+
+
 def peer_table(title: str, rows: list[Row]) -> str:
     names = list(dict.fromkeys(name for row in rows for name in row["seconds"]))
     lines = [
@@ -170,6 +179,7 @@ def markdown(results: dict[str, Any]) -> str:
         ("sweep", sweep_table),
         ("latency", latency_table),
         ("kernels", kernel_table),
+        ("adjoints", adjoint_table),
         ("streams", stream_table),
         ("libraries", partial(peer_table, "Library call")),
         ("classifier", partial(peer_table, "A step of the classifier")),

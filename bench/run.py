@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import adjoints
 import classifier
 import cpu
 import kernels
@@ -21,7 +22,18 @@ import streams
 from libraries import CPU_PEERS, GPU_PEERS, CuPy, Kiln, Library, NumPy, PyTorch
 from workloads import WORKLOADS, Workload, for_cpu, sweep
 
-PARTS = ("workloads", "sweep", "latency", "kernels", "streams", "libraries", "classifier", "scaling", "start")
+PARTS = (
+    "workloads",
+    "sweep",
+    "latency",
+    "kernels",
+    "adjoints",
+    "streams",
+    "libraries",
+    "classifier",
+    "scaling",
+    "start",
+)
 CPU_PARTS = ("workloads", "scaling", "start")
 SMALL_TARGET_FROM_C = 6
 
@@ -191,6 +203,7 @@ def main() -> int:
         ),
         "latency": lambda: latency.measure_latencies(program),
         "kernels": lambda: bench.run_kernels(program.with_name("bench_kernels")),
+        "adjoints": lambda: adjoints.measure_adjoints(program.with_name("bench_adjoints"), bench.on_gpu),
         "libraries": lambda: library_calls.measure_libraries(
             [bench.kiln, *bench.peers], bench.on_gpu, options.only, bench.wrong, note
         ),
