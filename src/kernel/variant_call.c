@@ -1,5 +1,6 @@
 #include "kernel/variant_call.h"
 
+#include "array/capture.h"
 #include "array/formulas.h"
 #include "array/reductions.h"
 #include "array/transfers.h"
@@ -135,7 +136,6 @@ static uint64_t slot_value(const variant_run *run, const grid_part *part, slot_s
 }
 
 static kiln_status start_parts(const variant_run *run, grid_part part) {
-
     buffer_use uses[MOST_VARIANT_ARRAYS + 1];
     int use_count = 0;
     for (int i = 0; i <= TAPE_ARRAY; i++)
@@ -169,6 +169,13 @@ static kiln_status measure_tape(variant_run run, int64_t *words) {
 
 /* Groups do not depend on each other, so they take turns with a tape that is too small for them all. */
 static kiln_status allocate_tape(variant_run *run, grid_part *part) {
+    if (is_capturing())
+        return refuse(
+            KILN_ERROR_UNSUPPORTED,
+            cause("the adjoint of '%s' cannot measure the tape for its loops while a step is recorded, "
+                  "because a replay runs with no help from the host",
+                  run->variant->launched->signature.name),
+            "Take this gradient outside the recording, use forward mode, or give the launch a custom rule.");
     int64_t words = 0;
     TRY(measure_tape(*run, &words));
     const int32_t *size = run->form.kernel.group_size;

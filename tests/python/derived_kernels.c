@@ -212,3 +212,43 @@ void logistic(long n, double a[n], long turns) {
     long i = kiln_global_id(0);
     if (i < n) for (long k = 0; k < turns; k++) a[i] += a[i] * (1 - a[i]) / turns;
 }
+
+/* A turn after the last would have a stride of 0. */
+void levels(long n, const double lowest[1], double a[n]) {
+    KILN_SHARED double row[32];
+    long i = kiln_global_id(0);
+    if (i >= n) return;
+    for (long stride = n / 8; stride > (long)(lowest[0] / 9); stride /= 2)
+        for (long j = 0; j < n / 8; j += stride) {
+            row[i] = a[i];
+            kiln_barrier();
+            a[i] = sin(a[i] + row[i / 2]);
+            kiln_barrier();
+        }
+}
+
+/* The threads that have returned do not count the rounds. */
+void counted_rounds(long n, double a[n]) {
+    KILN_SHARED double row[64];
+    long i = kiln_global_id(0), rounds = 0;
+    if (i >= n) return;
+    while (1L << rounds < n) rounds++;
+    for (long round = 0; round < rounds; round++) {
+        row[i] = a[i];
+        kiln_barrier();
+        if (i >= 1L << round) a[i] *= row[i - (1L << round)];
+        kiln_barrier();
+    }
+}
+
+void largest_of_carved(long n, double a[n]) {
+    double *best = kiln_dynamic_shared();
+    int *place = (int *)(best + n), t = kiln_local_id(0);
+    best[t] = a[t], place[t] = t;
+    for (long half = n / 2; half; half /= 2) {
+        kiln_barrier();
+        if (t < half && best[t + half] > best[t]) best[t] = best[t + half], place[t] = place[t + half];
+    }
+    kiln_barrier();
+    if (t != place[0]) a[t] *= best[0];
+}

@@ -84,6 +84,9 @@ CASES = {
     "private_array": case(20, (20, 9), 20, group=32),
     "tree_product": case(100, 100, 2, group=64, shared_bytes=512),
     "relax_together": case(120, 120, group=64),
+    "levels": case(30, 1, 30, group=32),
+    "counted_rounds": case(20, 20, group=64),
+    "largest_of_carved": case(32, 32, group=32, shared_bytes=384),
     "shuffles": case(100, 100, group=64),
     "normalise": case(75, 75, group=48),
     "largest": case(64, 64, 2, group=32),
@@ -274,6 +277,32 @@ def test_what_has_no_derivative_is_named_with_its_line(xp, statement, words):
         with pytest.raises(ValueError, match=f":3: 'f' cannot be differentiated: it has .*{words}"):
             derive(3, xp.ones(3), xp.ones(3), xp.zeros(1, dtype=xp.int32), shadows=(xp.ones(3), shadow, None))
         assert np.asarray(shadow).tolist() == [1, 1, 1]
+
+
+@pytest.mark.parametrize("through", ["bits + 32", "own"])
+def test_a_float_that_is_read_as_an_integer_from_dynamic_shared_memory_is_an_error(xp, through):
+    kernel = xp.Kernels(
+        "void f(long n, double a[n]) { double *row = kiln_dynamic_shared(); long own[32], *bits = (long *)row;"
+        f"long t = kiln_local_id(0), *copy = {through}; row[t] = a[t]; kiln_barrier();"
+        "copy[t] = bits[t ^ 1]; a[t] = ((double *)copy)[t]; }"
+    ).f
+    for derive in (kernel.forward, kernel.reverse):
+        derive(32, xp.ones(32), shadows=(xp.ones(32),), group=32, shared_bytes=512)
+        with pytest.raises(ValueError, match=r"a float in kiln_dynamic_shared\(\) is read as an integer"):
+            xp.synchronize()
+
+
+def test_an_adjoint_can_be_recorded_unless_it_has_a_tape(xp):
+    kernels, a, shadow = xp.Kernels(SOURCE), xp.full(3, 1.5), xp.ones(3)
+    with xp.Recording() as step:
+        kernels.square.reverse(3, a, shadows=(shadow,))
+    step.replay()
+    with (
+        pytest.raises(ValueError, match="'newton' cannot measure the tape .* step is recorded"),
+        xp.Recording(),
+    ):
+        kernels.newton.reverse(3, a, shadows=(shadow,))
+    assert np.asarray(shadow).tolist() == [9, 9, 9]
 
 
 def test_a_derivative_is_not_lost_in_the_bytes_of_a_struct(xp):

@@ -57,7 +57,7 @@ static int activity_of_result(const ir_deriver *d, const ir_instruction *at) {
     return greatest_activity(d, at, 0, has_one_source ? 1 : at->operand_count);
 }
 
-/* The memory that a launch sizes has no type, and is carved up in ways that cannot be seen. */
+/* The memory that a launch sizes is carved up in ways that cannot be seen, so it is left to tags.c. */
 static bool reads_floats(const ir_deriver *d, const ir_instruction *read) {
     const ir_buffer *buffer = read->as.access.buffer;
     if (ir_is_float(read->as.access.type) || buffer->space == IR_SPACE_GLOBAL) return true;

@@ -3,11 +3,19 @@
  * brings a subgroup's lanes together at a load whose adjoints they will sum. */
 #include "ir/derive/sharing.h"
 
+/* It found that `running` holds for some thread of each company. */
+typedef struct {
+    const ir_value *running;
+    ir_variation company;
+} vote;
+
 typedef struct {
     ir_sharing sharing;
     ir_rewriter w;
     bool had_returns;
     ir_buffer *votes;
+    vote last_vote;    /* Of those that guard what is being copied. */
+    bool is_misjudged; /* A value varies that was taken not to. */
 } converger;
 
 /* Which threads must go through a construct together: IR_VARIES if none need. `running` is NULL for all. */
@@ -59,34 +67,28 @@ static ir_value **copy_until(converger *c, const ir_instruction *at, const ir_in
     return ir_all_rewritten(&c->w, end->operand_count, end->operands, 1);
 }
 
-static ir_value **end_guard(converger *c, ir_instruction *guard, int count, ir_value *const *values) {
+/* The threads that skip a construct get zeros, so its results vary even if the running threads agree. */
+static ir_value **end_guard(converger *c, ir_instruction *guard, const ir_instruction *guarded,
+                            ir_value *const *values) {
+    int count = guarded->result_count;
+    for (int i = 0; i < count; i++)
+        c->is_misjudged |= ir_raise_variation(&c->sharing, guarded->results[i], IR_VARIES);
     ir_yield(&c->w.b, count, values);
     ir_begin_else(&c->w.b, guard);
     ir_yield(&c->w.b, count, ir_zeros_like(&c->w.b, count, values));
     return ir_end(&c->w.b, guard);
 }
 
-static bool has_loop(const ir_region *region) {
-    IR_FOR_EACH_NESTED(at, region) {
-        if (at->op == IR_LOOP) return true;
-    }
-    return false;
+static ir_value **copy_region(converger *c, const ir_region *region, ir_value *running) {
+    return copy_until(c, region->first, region->last, running);
 }
 
-/* A loop that no thread would have entered may never end. */
-static ir_value **copy_side(converger *c, const ir_region *side, ir_variation company, ir_value *running) {
-    if (!has_loop(side)) return copy_until(c, side->first, side->last, running);
-    ir_instruction *guard = ir_begin_if(&c->w.b, holds_for_any(c, company, running), false);
-    return end_guard(c, guard, side->last->operand_count, copy_until(c, side->first, side->last, running));
-}
-
-static ir_value **run_both_sides(converger *c, const ir_instruction *at, ir_variation company,
-                                 ir_value *running) {
+static ir_value **run_both_sides(converger *c, const ir_instruction *at, ir_value *running) {
     ir_builder *b = &c->w.b;
     ir_value *condition = ir_rewritten(&c->w, at->operands[0]);
-    ir_value **then = copy_side(c, at->regions[0], company, ir_both(b, running, condition));
+    ir_value **then = copy_region(c, at->regions[0], ir_both(b, running, condition));
     ir_value **otherwise =
-        copy_side(c, at->regions[1], company, ir_both(b, running, ir_unary(b, IR_NOT, condition)));
+        copy_region(c, at->regions[1], ir_both(b, running, ir_unary(b, IR_NOT, condition)));
     ir_value **results = NEW_ARRAY(b->function->memory, ir_value *, at->result_count);
     for (int i = 0; i < at->result_count; i++) results[i] = ir_select(b, condition, then[i], otherwise[i]);
     return results;
@@ -97,8 +99,7 @@ static ir_value **keep_branch(converger *c, const ir_instruction *at, ir_value *
     ir_instruction *branch = ir_begin_if(b, ir_rewritten(&c->w, at->operands[0]), at->as.rare);
     for (int side = 0; side < 2; side++) {
         b->region = branch->regions[side];
-        ir_yield(b, at->result_count,
-                 copy_until(c, at->regions[side]->first, at->regions[side]->last, running));
+        ir_yield(b, at->result_count, copy_region(c, at->regions[side], running));
     }
     return ir_end(b, branch);
 }
@@ -118,6 +119,19 @@ static ir_value **keep_loop(converger *c, const ir_instruction *at, ir_value *ru
     ir_clone_whole(&c->w, test);
     ir_continue(&c->w.b, loop, copy_until(c, test->next, at->regions[0]->last, running));
     return ir_end(&c->w.b, loop);
+}
+
+/* A loop that no thread would have entered may never end. */
+static ir_value **keep_loop_if_entered(converger *c, const ir_instruction *at, ir_variation company,
+                                       ir_value *running) {
+    vote outer = c->last_vote;
+    ir_variation needed = ir_variation_of(&c->sharing, ir_condition_of(c->sharing.d, at));
+    if (!running || (running == outer.running && needed <= outer.company)) return keep_loop(c, at, running);
+    ir_instruction *guard = ir_begin_if(&c->w.b, holds_for_any(c, company, running), false);
+    c->last_vote = (vote){running, company};
+    ir_value **results = keep_loop(c, at, running);
+    c->last_vote = outer;
+    return end_guard(c, guard, at, results);
 }
 
 /* It goes on until the last thread has left, and each notes its results as it does. */
@@ -155,7 +169,7 @@ static ir_value **copy_apart(converger *c, const ir_instruction *at, ir_value *r
     ir_instruction *guard = running ? ir_begin_if(&c->w.b, running, false) : NULL;
     ir_clone_whole(&c->w, at);
     ir_value **results = ir_all_rewritten(&c->w, at->result_count, at->results, 0);
-    return guard ? end_guard(c, guard, at->result_count, results) : results;
+    return guard ? end_guard(c, guard, at, results) : results;
 }
 
 static void copy_construct(converger *c, const ir_instruction *at, ir_value *running) {
@@ -165,16 +179,21 @@ static void copy_construct(converger *c, const ir_instruction *at, ir_value *run
     if (company == IR_VARIES)
         results = copy_apart(c, at, running);
     else if (at->op == IR_IF)
-        results = stays_together ? keep_branch(c, at, running) : run_both_sides(c, at, company, running);
+        results = stays_together ? keep_branch(c, at, running) : run_both_sides(c, at, running);
     else
-        results = stays_together ? keep_loop(c, at, running) : run_until_all_leave(c, at, company, running);
+        results = (stays_together ? keep_loop_if_entered : run_until_all_leave)(c, at, company, running);
     ir_set_rewritten(&c->w, at->result_count, at->results, results);
 }
 
 void ir_converge(ir_deriver *d, bool had_returns) {
     converger c = {ir_find_sharing(d), .had_returns = had_returns};
-    c.w = ir_begin_rewrite(d->function, d->function->body);
-    copy_until(&c, c.w.source->first, c.w.source->last, NULL);
+    const ir_region *source = d->function->body;
+    do {
+        if (c.is_misjudged) ir_spread_variations(&c.sharing, source);
+        c.is_misjudged = false;
+        c.w = ir_begin_rewrite(d->function, source);
+        copy_region(&c, source, NULL);
+    } while (c.is_misjudged);
     ir_return(&c.w.b, 0, NULL);
     ir_promote_buffers(d->scratch, d->function);
 }

@@ -52,6 +52,7 @@ static void prepare(ir_deriver *d) {
     }
     ir_find_activity(d);
     ir_check_activity(d);
+    if (ir_tag_untyped_memory(d)) ir_find_activity(d);
 }
 
 static void run_backwards(ir_deriver *d) {

@@ -48,6 +48,11 @@ void ir_check_activity(const ir_deriver *d);
 /* Refuses a kernel that depends on the order in which threads run, which a second run would not repeat. */
 void ir_check_repeatable(const ir_deriver *d);
 
+/* ---- tags.c ---- */
+
+/* Adds the checks that ir_check_activity must leave to a run. Returns whether there are any. */
+bool ir_tag_untyped_memory(const ir_deriver *d);
+
 /* ---- shadows.c ---- */
 
 static inline ir_type ir_derivative_type(ir_type type) { return type == IR_F64 ? IR_F64 : IR_F32; }

@@ -1,10 +1,6 @@
 /* Proves that threads, or the turns of a loop, keep to elements of their own. */
 #include "ir/derive/subscripts.h"
 
-static bool is_access_to(const ir_instruction *at, const ir_buffer *buffer) {
-    return ir_is_access(at->op) && at->as.access.buffer == buffer;
-}
-
 /* Keeps the subscripts that are equal in all the accesses with this op, or with any for IR_OP_COUNT.
  * Neighbours within a record, as in a[3 * i + 1], count as equal: `spans` gives how far they reach. */
 static bool find_common(const ir_deriver *d, const ir_buffer *buffer, ir_op op, ir_subscripts *common,
@@ -13,7 +9,7 @@ static bool find_common(const ir_deriver *d, const ir_buffer *buffer, ir_op op, 
     int64_t low[KILN_MAX_RANK] = {0}, high[KILN_MAX_RANK] = {0}, distance = 0;
     bool differs[KILN_MAX_RANK] = {0};
     IR_FOR_EACH_NESTED(at, d->function->body) {
-        if (!is_access_to(at, buffer) || (op != IR_OP_COUNT && at->op != op)) continue;
+        if (!ir_is_access_to(at, buffer) || (op != IR_OP_COUNT && at->op != op)) continue;
         ir_subscripts own;
         if (!ir_find_subscripts(d, at, &own)) return false;
         if (!first) *common = own, first = at;
@@ -117,7 +113,7 @@ static bool has_new_elements_each_turn(const ir_deriver *d, const ir_buffer *buf
 
 static bool loads_from(const ir_instruction *loop, const ir_buffer *buffer) {
     IR_FOR_EACH_NESTED(at, loop->regions[0]) {
-        if (at->op == IR_LOAD && is_access_to(at, buffer)) return true;
+        if (at->op == IR_LOAD && ir_is_access_to(at, buffer)) return true;
     }
     return false;
 }
@@ -125,7 +121,7 @@ static bool loads_from(const ir_instruction *loop, const ir_buffer *buffer) {
 bool ir_is_steady(const ir_sharing *s, const ir_buffer *buffer) {
     bool is_written = false;
     IR_FOR_EACH_NESTED(at, s->d->function->body) {
-        if (!is_access_to(at, buffer)) continue;
+        if (!ir_is_access_to(at, buffer)) continue;
         if (at->op == IR_ATOMIC || (at->op == IR_LOAD && is_written)) return false;
         if (at->op == IR_LOAD) continue;
         is_written = true;

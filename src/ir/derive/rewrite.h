@@ -37,6 +37,9 @@ ir_value *ir_both(ir_builder *b, ir_value *x, ir_value *y);
 /* Either may be NULL, for zero. */
 ir_value *ir_plus(ir_builder *b, ir_value *x, ir_value *y);
 ir_value *ir_with(ir_builder *b, ir_op op, ir_value *x, int64_t constant);
+static inline bool ir_is_access_to(const ir_instruction *at, const ir_buffer *buffer) {
+    return ir_is_access(at->op) && at->as.access.buffer == buffer;
+}
 /* A thread's place in its group, as a u32. */
 ir_value *ir_place_in_group(ir_builder *b);
 static inline int ir_group_threads(const ir_function *kernel) {

@@ -21,6 +21,9 @@ typedef struct {
 
 ir_sharing ir_find_sharing(const ir_deriver *d);
 ir_variation ir_variation_of(const ir_sharing *s, const ir_value *value);
+/* Returns whether it was less. What depends on the value follows at the next ir_spread_variations. */
+bool ir_raise_variation(const ir_sharing *s, const ir_value *value, int64_t variation);
+void ir_spread_variations(const ir_sharing *s, const ir_region *body);
 /* The condition of an IF, or of a loop's test. */
 ir_value *ir_condition_of(const ir_deriver *d, const ir_instruction *construct);
 

@@ -11,7 +11,7 @@ ir_value *ir_condition_of(const ir_deriver *d, const ir_instruction *construct) 
     return test->operands[0];
 }
 
-static bool raise_to(const ir_sharing *s, const ir_value *value, int64_t variation) {
+bool ir_raise_variation(const ir_sharing *s, const ir_value *value, int64_t variation) {
     if (variation <= s->variations[value->id]) return false;
     s->variations[value->id] = (uint8_t)variation;
     return true;
@@ -47,24 +47,28 @@ static int64_t variation_of_results(const ir_sharing *s, const ir_instruction *a
 static bool follow(const ir_sharing *s, const ir_instruction *at) {
     bool has_changed = false;
     int64_t own = at->result_count ? variation_of_results(s, at) : 0;
-    for (int i = 0; i < at->result_count; i++) has_changed |= raise_to(s, at->results[i], own);
+    for (int i = 0; i < at->result_count; i++) has_changed |= ir_raise_variation(s, at->results[i], own);
     const ir_instruction *receiver = at->op == IR_LOOP ? at : ir_receiver(at);
     bool begins_turn = at->op == IR_LOOP || at->op == IR_CONTINUE;
     for (int i = 0; receiver && i < at->operand_count; i++) {
         ir_variation given = ir_variation_of(s, at->operands[i]);
-        has_changed |= begins_turn
-                           ? raise_to(s, receiver->regions[0]->carried[i], larger(given, IR_SAME_IN_GROUP))
-                           : raise_to(s, receiver->results[i], given);
+        has_changed |= begins_turn ? ir_raise_variation(s, receiver->regions[0]->carried[i],
+                                                        larger(given, IR_SAME_IN_GROUP))
+                                   : ir_raise_variation(s, receiver->results[i], given);
     }
     return has_changed;
 }
 
-ir_sharing ir_find_sharing(const ir_deriver *d) {
-    ir_sharing s = {d, NEW_ARRAY(d->scratch, uint8_t, d->function->value_count)};
+void ir_spread_variations(const ir_sharing *s, const ir_region *body) {
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
-        IR_FOR_EACH_NESTED(at, d->function->body) has_changed |= follow(&s, at);
+        IR_FOR_EACH_NESTED(at, body) has_changed |= follow(s, at);
     }
+}
+
+ir_sharing ir_find_sharing(const ir_deriver *d) {
+    ir_sharing s = {d, NEW_ARRAY(d->scratch, uint8_t, d->function->value_count)};
+    ir_spread_variations(&s, d->function->body);
     return s;
 }
 
