@@ -113,3 +113,19 @@ TEST(the_compiler_runs_where_children_are_never_waited_for) {
     EXPECT(works == KILN_OK);
     EXPECT_ERROR(fails, KILN_ERROR_UNSUPPORTED, "false made no shared object");
 }
+
+TEST(a_local_array_may_be_larger_than_the_stack) {
+    KILN_SCOPE;
+    NEED_COMPILER;
+    EXPECT(opens_cpu(NATIVE_ALWAYS, 1));
+    kiln_module *module;
+    EXPECT(kiln_module_from_text("void f(int x[1]) {\n"
+                                 "    int squares[4000000];\n"
+                                 "    for (int i = 0; i < 100; i++) squares[i] = i * i;\n"
+                                 "    x[0] = squares[x[0]];\n"
+                                 "}",
+                                 NULL, &module) == KILN_OK);
+    kiln_array *x = kiln_from_host((int32_t[]){7}, KILN_SHAPE(1), KILN_I32);
+    EXPECT(kiln_launch(module, "f", kiln_grouped(KILN_GRID(1), KILN_GRID(1)), x) == KILN_OK);
+    EXPECT(kiln_item(x) == 49);
+}

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_THREADS = 1024 };
+enum { MOST_THREADS = 1024, MOST_STACK_BYTES = 512 << 10 };
 
 static const char prelude[] = "#define INLINE static inline __attribute__((always_inline))\n"
                               "#define OUT_OF_LINE static __attribute__((noinline))\n"
@@ -232,6 +232,24 @@ static void write_vector_kernel(lane_writer *l) {
     define_loops_over_packs(w, w->module->code);
 }
 
+/* Scalar code keeps its arrays on the stack, which may be that of the caller's thread. */
+static void check_stack(c_module *module) {
+    size_t bytes = 0;
+    for (int i = 0; i < module->writers.count; i++) {
+        const ir_function *function = module->writers.items[i]->function;
+        if (function == module->kernel && !is_alone(function)) continue;
+        for (int k = 0; k < function->buffers.count; k++)
+            if (function->buffers.items[k]->space == IR_SPACE_PRIVATE)
+                bytes += function->buffers.items[k]->bytes;
+    }
+    if (bytes <= MOST_STACK_BYTES) return;
+    leave_arena(module->memory,
+                fail(KILN_ERROR_UNSUPPORTED,
+                     cause("local arrays would take %zu bytes of the stack, and native code may take %d",
+                           bytes, MOST_STACK_BYTES),
+                     "Pass large arrays as parameters."));
+}
+
 static void write_kernel(c_writer *w) {
     lane_writer l = {.w = w, .weight = 1};
     if (is_alone(w->function)) {
@@ -240,6 +258,7 @@ static void write_kernel(c_writer *w) {
     } else {
         write_vector_kernel(&l);
     }
+    check_stack(w->module);
     define_scratch(&l, w->module->code);
     write_entry_point(w, w->module->code);
 }
