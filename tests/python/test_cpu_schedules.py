@@ -10,6 +10,7 @@ from conftest import DEVICES, Command
 
 SOFTMAX = "e = exp(a - max(a, axis={0}, keepdims=True)); e / sum(e, axis={0}, keepdims=True)"
 PAIRS = "a[:, None, :] - a[None, :37, :]"
+SCATTER = "v = {}; x = zeros(7, dtype=float32); add_at(x, reshape(arange(size(v)) // 5 % 7, shape(v)), v); x"
 
 # The expression, and the shape and type of `a`.
 CASES = {
@@ -29,12 +30,14 @@ CASES = {
     "kept rows": (SOFTMAX.format(1), (301, 50), np.float32),
     "long rows": (SOFTMAX.format(1), (9, 3_001), np.float32),
     "stages along rows": (SOFTMAX.format(0), (45, 1_001), np.float32),
+    "scattered sums": (SCATTER.format("sqrt(exp(repeat(a, 4)))"), (3_001,), np.float32),
+    "scattered short sums": (SCATTER.format("reshape(sum(a, axis=0), (-1, 3))"), (40, 301, 3), np.float32),
     "all pairs": (f"d = {PAIRS}; argmin(sum(d * d, axis=2), axis=1)", (1_001, 3), np.float32),
 }
 
 
 def numpy_value(expression, a):
-    names = {**vars(np), "a": a}
+    names = {**vars(np), "add_at": np.add.at, "a": a}
     *statements, last = expression.split("; ")
     for statement in statements:
         exec(statement, names)  # noqa: S102

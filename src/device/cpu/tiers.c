@@ -65,13 +65,9 @@ uint64_t native_launch_count(void) { return native_launches; }
 
 /* ---- Loading ---- */
 
-/* Threads would make a scatter's sums vary, and fight over their cache lines. A user's kernel is written for
- * atomics that race, and may do much else. */
 static bool must_keep_order(const ir_function *function) {
-    if (function->grid_rank) return false;
     IR_FOR_EACH_NESTED(at, function->body)
-    if (at->op == IR_ATOMIC && at->as.access.atomic == IR_ATOMIC_ADD && ir_is_float(at->as.access.type))
-        return true;
+    if (is_ordered_sum(function, at)) return true;
     return false;
 }
 

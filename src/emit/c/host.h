@@ -13,6 +13,13 @@
 /* For a kernel that was prepared for TARGET_C. */
 kiln_status emit_host_c(const ir_function *kernel, const target_description *target, text *out);
 
+/* Whether it is a scatter's floating sum, which repeats only if its terms come in one order: group by group,
+ * and within a group as in the interpreter. A user's kernel is written for atomics that race. */
+static inline bool is_ordered_sum(const ir_function *kernel, const ir_instruction *at) {
+    return !kernel->grid_rank && at->op == IR_ATOMIC && at->as.access.atomic == IR_ATOMIC_ADD &&
+           ir_is_float(at->as.access.type);
+}
+
 /* Runs the groups from `first_group` up to `end_group`, counted with axis 0 fastest, on the calling thread.
  * `extents` is a launch_extents. `scratch` is the thread's own, is aligned to HOST_SCRATCH_ALIGNMENT, need
  * not be cleared, and has the bytes that the other symbol says plus the launch's shared bytes. A group may

@@ -40,7 +40,8 @@ static void survey_jump(const lane_writer *l, const ir_instruction *jump) {
 static void survey(lane_writer *l) {
     arena *memory = l->w->module->memory;
     IR_FOR_EACH_NESTED(at, l->w->function->body) {
-        bool is_collective = ir_ops[at->op].effect == IR_EFFECT_COLLECTIVE;
+        bool is_collective =
+            ir_ops[at->op].effect == IR_EFFECT_COLLECTIVE || is_ordered_sum(l->w->function, at);
         if (at->regions[0]) {
             construct *added = NEW(memory, construct);
             *added = (construct){.of = at, .has_loop = at->op == IR_LOOP};

@@ -8,6 +8,7 @@
 #ifndef KILN_EMIT_C_HOST_LANES_H
 #define KILN_EMIT_C_HOST_LANES_H
 
+#include "emit/c/host.h"
 #include "emit/c/writer.h"
 
 /* The text's own LANES divides the first, so whatever holds for packs of this many holds for its packs. */

@@ -152,6 +152,8 @@ void write_lane_access(lane_writer *l, const ir_instruction *access) {
     const char *mask = mask_of_access(l, access);
     if (is_done_by_lane(l, access)) {
         write_by_lane(l, access, mask ? mask : "ALL_LANES");
+        /* Otherwise the width of a pack would decide how this one's terms alternate with the next one's. */
+        if (is_ordered_sum(l->w->function, access)) close_stretch(l);
         return;
     }
     route by = find_route(l, access, mask);
