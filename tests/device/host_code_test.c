@@ -419,3 +419,30 @@ NATIVE_TEST(threads_act_together_in_a_function_that_asks_not_to_be_inlined) {
     EXPECT_OK(fetch(out, got));
     for (uint32_t i = 0; i < 64; i++) EXPECT(got[i] == (i ^ 17));
 }
+
+/* The addresses never change, which tempts a compiler to gather once, before the loop. */
+NATIVE_TEST(a_gather_in_a_loop_sees_what_the_last_turn_stored) {
+    enum { THREADS = 20, TURNS = 3 };
+    set_native_policy(NATIVE_ALWAYS);
+    for (int trial = 0; trial < compiler_count; trial++) {
+        KILN_SCOPE;
+        const char *compiler = use_compiler(trial);
+        char source[256];
+        snprintf(source, sizeof source,
+                 "void count(long n, int out[n], int turns) {"
+                 "    int t = kiln_global_id(0), own[8] = {0};"
+                 "    if (t >= n) return;"
+                 "    for (int i = 0; i < turns; i++) own[t & 7] += %d;"
+                 "    out[t] = own[t & 7];"
+                 "}",
+                 trial + 1);
+        kiln_module *module;
+        EXPECT_OK(kiln_module_from_text(source, NULL, &module));
+        int32_t got[THREADS] = {0};
+        kiln_array *out = kiln_from_host(got, KILN_SHAPE(THREADS), KILN_I32);
+        EXPECT_OK(kiln_launch(module, "count", kiln_grouped(KILN_GRID(THREADS), KILN_GRID(32)), out, TURNS));
+        EXPECT_OK(kiln_to_host(out, KILN_I32, got, sizeof got));
+        for (int i = 0; i < THREADS; i++)
+            EXPECT_THAT(got[i] == TURNS * (trial + 1), "%s gives %d for thread %d", compiler, got[i], i);
+    }
+}

@@ -87,7 +87,8 @@ const char vector_prelude[] =
      "    return CONVERT(CONVERT(x, v" sign "16), vi32);\n" \
      "#endif\n}"}
 
-/* Lanes are most often consecutive even where that could not be proved. */
+/* Lanes are most often consecutive even where that could not be proved. A gather is volatile because gcc would
+ * otherwise move it out of a loop that stores, despite the clobber. */
 #define INDEXED_ACCESSES(bits, letter) \
     {"load_each" #bits "_@", STORED_TYPES, \
      "OUT_OF_LINE v@ load_each" #bits "_@(const @ *p, vi" #bits " i, mask m) {\n" \
@@ -100,11 +101,11 @@ const char vector_prelude[] =
      "#if $ >= 32 && IN_REGISTER($) && IN_REGISTER(" #bits ")\n" \
      "    v@ x = {0};\n" \
      "#if AVX512\n" \
-     "    __asm__(\"vpgather" letter "\" INTEGER$ \" (%2,%3,%c4), %0%{%1%}\" : \"+&v\"(x), \"+Yk\"(m)\n" \
+     "    __asm__ volatile(\"vpgather" letter "\" INTEGER$ \" (%2,%3,%c4), %0%{%1%}\" : \"+&v\"(x), \"+Yk\"(m)\n" \
      "            : \"r\"(p), \"v\"(i), \"n\"($ / 8) : \"memory\");\n" \
      "#else\n" \
      "    vi$ wide = CONVERT(m, vi$);\n" \
-     "    __asm__(\"vpgather" letter "\" INTEGER$ \" %1, (%2,%3,%c4), %0\" : \"+&x\"(x), \"+&x\"(wide)\n" \
+     "    __asm__ volatile(\"vpgather" letter "\" INTEGER$ \" %1, (%2,%3,%c4), %0\" : \"+&x\"(x), \"+&x\"(wide)\n" \
      "            : \"r\"(p), \"x\"(i), \"n\"($ / 8) : \"memory\");\n" \
      "#endif\n" \
      "    return x;\n" \
