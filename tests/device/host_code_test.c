@@ -446,3 +446,24 @@ NATIVE_TEST(a_gather_in_a_loop_sees_what_the_last_turn_stored) {
             EXPECT_THAT(got[i] == TURNS * (trial + 1), "%s gives %d for thread %d", compiler, got[i], i);
     }
 }
+
+/* The group does not fill its last vector, so its lanes have a mask, which such a load has no use for. */
+NATIVE_TEST(what_the_whole_group_loads_after_a_barrier_is_there_for_its_users) {
+    enum { THREADS = 20 };
+    KILN_SCOPE;
+    set_native_policy(NATIVE_ALWAYS);
+    use_compiler(0);
+    kiln_module *module;
+    EXPECT_OK(kiln_module_from_text("void scale(int out[20], const int by[1]) {"
+                                    "    kiln_barrier();"
+                                    "    int product = by[0] * 3;"
+                                    "    out[kiln_local_id(0)] = product;"
+                                    "}",
+                                    NULL, &module));
+    int32_t got[THREADS] = {0};
+    kiln_array *out = kiln_from_host(got, KILN_SHAPE(THREADS), KILN_I32);
+    kiln_array *by = kiln_from_host((int32_t[]){14}, KILN_SHAPE(1), KILN_I32);
+    EXPECT_OK(kiln_launch(module, "scale", kiln_grouped(KILN_GRID(THREADS), KILN_GRID(THREADS)), out, by));
+    EXPECT_OK(kiln_to_host(out, KILN_I32, got, sizeof got));
+    for (int i = 0; i < THREADS; i++) EXPECT(got[i] == 42);
+}

@@ -107,7 +107,8 @@ void write_as_scalar(lane_writer *l, const ir_instruction *at) {
     c_writer *w = l->w;
     name_scalars(l, at->operand_count, at->operands);
     name_scalars(l, at->result_count, at->results);
-    if (l->is_in_stretch && pattern_of(l, at->results[0]).kind == SPREAD_UNIFORM) {
+    bool is_uniform = pattern_of(l, at->results[0]).kind == SPREAD_UNIFORM;
+    if (l->is_in_stretch && is_uniform) {
         int depth = w->depth;
         w->code = l->outer;
         w->depth = l->outer_depth;
@@ -116,7 +117,7 @@ void write_as_scalar(lane_writer *l, const ir_instruction *at) {
         w->depth = depth;
         return;
     }
-    bool may_be_idle = at->op == IR_LOAD && l->active;
+    bool may_be_idle = at->op == IR_LOAD && l->active && !is_uniform;
     if (may_be_idle) c_open(w, "if (lane_bits(%s))", active_lanes(l));
     c_instruction(w, at);
     if (may_be_idle) c_close(w);
