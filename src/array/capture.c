@@ -6,6 +6,7 @@
 #include "base/heap.h"
 #include "graph/recording.h"
 #include "schedule/exposure.h"
+#include "schedule/readers.h"
 #include "schedule/write.h"
 
 /* Odd, and far from any small multiple of itself, so that no replay meets another's draws or the host's. */
@@ -18,13 +19,22 @@ struct kiln_recording {
     LIST(cell *) state;
     size_t written_count; /* Once it has ended, the cells that it writes come first. */
     cell *draws_skipped;
+    kiln_recording *next_under_way;
 };
 
 static _Thread_local kiln_recording *under_way;
+static kiln_recording *first_under_way; /* Of all threads. */
 
-static bool is_enlisted(const cell *asked) {
-    for (size_t i = 0; i < under_way->state.count; i++)
-        if (under_way->state.items[i] == asked) return true;
+static bool is_state_of(const kiln_recording *recording, const cell *asked) {
+    for (size_t i = 0; i < recording->state.count; i++)
+        if (recording->state.items[i] == asked) return true;
+    return false;
+}
+
+/* What is pending on such a cell may be part of that step, which only its own thread can record. */
+static bool is_state_of_any_under_way(const cell *asked) {
+    for (const kiln_recording *each = first_under_way; each; each = each->next_under_way)
+        if (is_state_of(each, asked)) return true;
     return false;
 }
 
@@ -32,7 +42,7 @@ static bool is_enlisted(const cell *asked) {
 static kiln_status add_to_state(cell *added) {
     if (!LIST_RESERVE(&under_way->state, under_way->state.count + 1)) return KILN_ERROR_MEMORY;
     open_command_list = NULL;
-    kiln_status status = expose(&added->value);
+    kiln_status status = is_state_of_any_under_way(added) ? KILN_OK : expose(&added->value);
     open_command_list = under_way->commands;
     TRY(status);
     added->references++;
@@ -42,7 +52,7 @@ static kiln_status add_to_state(cell *added) {
 
 kiln_status enlist_cell(cell *touched) {
     bool is_outside = touched->number < under_way->first_cell || is_exposed(touched->value);
-    return is_outside && touched->value->owner == under_way->owner && !is_enlisted(touched)
+    return is_outside && touched->value->owner == under_way->owner && !is_state_of(under_way, touched)
                ? add_to_state(touched)
                : KILN_OK;
 }
@@ -74,6 +84,22 @@ static kiln_status refuse_if_recording(void) {
                      : KILN_OK;
 }
 
+static void put_under_way(kiln_recording *begun) {
+    begun->next_under_way = first_under_way;
+    under_way = first_under_way = begun;
+    open_command_list = begun->commands;
+    add_relief_postponers(1);
+}
+
+static void take_from_under_way(void) {
+    kiln_recording **link = &first_under_way;
+    while (*link != under_way) link = &(*link)->next_under_way;
+    *link = under_way->next_under_way;
+    under_way = NULL;
+    open_command_list = NULL;
+    add_relief_postponers(-1);
+}
+
 kiln_status kiln_begin_recording(void) {
     PUBLIC_CALL;
     device *owner;
@@ -86,8 +112,7 @@ kiln_status kiln_begin_recording(void) {
         free(begun);
         return KILN_ERROR_MEMORY;
     }
-    under_way = begun;
-    open_command_list = begun->commands;
+    put_under_way(begun);
     return KILN_OK;
 }
 
@@ -139,8 +164,7 @@ kiln_status kiln_end_recording(kiln_recording **recording) {
     if (!ended)
         return refuse(KILN_ERROR_VALUE, "this thread is not recording", "Call kiln_begin_recording first.");
     kiln_status status = recording && ended->draws_skipped ? skip_draws(ended->draws_skipped) : KILN_OK;
-    under_way = NULL;
-    open_command_list = NULL;
+    take_from_under_way();
     if (recording && status == KILN_OK) status = finish(ended);
     if (recording && status == KILN_OK)
         *recording = ended;

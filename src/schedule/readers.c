@@ -77,10 +77,19 @@ kiln_status move_readers_to_copy(node **value) {
     return KILN_OK;
 }
 
+static int postponers;
+static _Thread_local int own_postponers;
+
+void add_relief_postponers(int count) {
+    postponers += count;
+    own_postponers += count;
+}
+
 /* A storage whose readers are larger than it is left alone: evaluating them would only take more memory. */
 void relieve_stale_storage(void) {
     const storage_census *census = take_storage_census();
-    while (census->first_stale && census->stale_bytes > 2 * census->live_bytes) {
+    while (census->first_stale && census->stale_bytes > 2 * census->live_bytes &&
+           postponers == own_postponers) {
         storage *stale = census->first_stale;
         bool is_clear;
         error_checkpoint before;

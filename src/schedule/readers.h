@@ -21,5 +21,8 @@ kiln_status move_readers_to_copy(node **value);
 /* When old values that only pending nodes read outweigh twice the live ones, evaluates those nodes. It only
  * saves memory, so a failure is not reported. */
 void relieve_stale_storage(void);
+/* Counts the threads whose pending nodes no other may evaluate. Relief waits for all of them but the caller.
+ */
+void add_relief_postponers(int count);
 
 #endif

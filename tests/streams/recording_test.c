@@ -1,6 +1,7 @@
 #include "support/arrays.h"
 
 #include <math.h>
+#include <pthread.h>
 
 static kiln_recording *step;
 
@@ -128,6 +129,51 @@ TEST_ON_EVERY_DEVICE(each_replay_draws_new_random_numbers) {
     }
     draws[4] = kiln_random_uniform(&rng, KILN_SHAPE(64), KILN_F64);
     EXPECT(kiln_size(kiln_unique_values(kiln_concat(5, draws, 0))) == 320);
+}
+
+static bool run_on_another_thread(void *(*work)(void *), kiln_array *given) {
+    pthread_t thread;
+    void *succeeded = NULL;
+    return !pthread_create(&thread, NULL, work, given) && !pthread_join(thread, &succeeded) && succeeded;
+}
+
+static void *load_a_batch(void *like) {
+    KILN_SCOPE;
+    bool failed = kiln_set_device(kiln_device_of(like)) ||
+                  kiln_check(kiln_from_host((float[]){1}, KILN_SHAPE(1), KILN_F32));
+    return failed ? NULL : like;
+}
+
+static void *record_a_reader(void *given) {
+    KILN_SCOPE;
+    kiln_array *shared = given, *total = kiln_sum(shared, KILN_ALL_AXES);
+    kiln_recording *own = NULL;
+    bool failed = kiln_set_device(kiln_device_of(shared)) || kiln_begin_recording() ||
+                  kiln_exec("total += sum(shared)", total, shared) || kiln_end_recording(&own) ||
+                  kiln_replay(own) || kiln_item(total) != 9;
+    kiln_free_recording(own);
+    return failed ? NULL : shared;
+}
+
+/* The other thread runs while values are pending that read the state, and a large array that is freed. */
+static kiln_status step_beside(void *(*other)(void *), kiln_array *x, kiln_array *y) {
+    kiln_array *large = kiln_mul(x, kiln_ones(KILN_SHAPE(8192, 1), KILN_F64));
+    if (kiln_eval(large)) return KILN_ERROR_INTERNAL;
+    kiln_array *row = kiln_slice(large, "0"), *first = kiln_add(row, 1), *second = kiln_mul(x, 10);
+    kiln_free(row);
+    kiln_free(large);
+    return run_on_another_thread(other, x) ? kiln_assign(y, kiln_add(first, second)) : KILN_ERROR_INTERNAL;
+}
+
+TEST_ON_EVERY_DEVICE(other_threads_leave_the_pending_work_of_a_step_to_it) {
+    void *(*const others[])(void *) = {load_a_batch, record_a_reader};
+    for (int i = 0; i < 2; i++) {
+        KILN_SCOPE;
+        kiln_array *x = kiln_expr("arange(3.0)"), *y = kiln_zeros(KILN_SHAPE(3), KILN_F64);
+        RECORD(step_beside(others[i], x, y));
+        EXPECT(kiln_exec("x += 1", x) == KILN_OK && kiln_replay(step) == KILN_OK);
+        EXPECT_VALUES(y, 12, 23, 34);
+    }
 }
 
 KILN_KERNELS(

@@ -33,7 +33,7 @@ static const char *replay_rounds(const worker *w) {
     kiln_array *count = kiln_zeros(KILN_SHAPE(w->length), KILN_F32);
     kiln_recording *step = NULL;
     if (kiln_begin_recording() != KILN_OK) return "a recording did not begin";
-    kiln_status status = kiln_exec("count += 1; count += 1", count);
+    kiln_status status = kiln_exec("$1 += $2; $1 += 1", count, w->ones);
     if (kiln_end_recording(&step) != KILN_OK || status != KILN_OK) return "a recording failed";
     for (int round = 1; round < w->rounds && status == KILN_OK; round++) status = kiln_replay(step);
     kiln_free_recording(step);
