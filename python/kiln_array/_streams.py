@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from ctypes import POINTER, byref, c_bool, c_char_p, c_double, c_int, c_void_p
-from typing import Self
+from typing import NoReturn, Self
 
 from ._array import Array
 from ._devices import current_device, encode_device
@@ -50,7 +50,14 @@ def _handle_of_current(device: str) -> int:
     return handle
 
 
-class Stream:
+class _Owner:
+    """Of a handle, which a copy would free a second time."""
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"this {type(self).__name__} cannot be copied or pickled\nShare the object itself.")
+
+
+class Stream(_Owner):
     """A queue of work that overlaps with others. In a with block, it is this thread's on its device."""
 
     def __init__(self, device: str | None = None) -> None:
@@ -100,7 +107,7 @@ def current_stream(device: str | None = None) -> Stream:
     return found
 
 
-class Event:
+class Event(_Owner):
     """The point after all the work that has been started on a stream, by default the current one."""
 
     def __init__(self, stream: Stream | None = None) -> None:
@@ -132,7 +139,7 @@ def transfer(target: Array, source: Array, /) -> None:
     check(_transfer(target._handle, source._handle))
 
 
-class Recording:
+class Recording(_Owner):
     """The work of a with block, which runs as usual and can then be replayed on the arrays that it used."""
 
     def __init__(self) -> None:

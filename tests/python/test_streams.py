@@ -1,5 +1,7 @@
 """Streams, events, recordings and pools, from Python."""
 
+import copy
+
 import numpy as np
 import pytest
 
@@ -55,6 +57,12 @@ def test_an_exception_ends_the_recording(device):
         with pytest.raises(ValueError, match="no step has been recorded"):
             step.replay()
         assert float(x[0]) == 1
+
+
+def test_a_handle_has_only_one_owner():
+    for owner in (xp.Stream(), xp.Event(), xp.Recording()):
+        with pytest.raises(TypeError, match="cannot be copied"):
+            copy.copy(owner)
 
 
 def test_the_pool_reports_and_gives_back_its_memory(device):
