@@ -57,7 +57,8 @@ KILN_API kiln_status kiln_mpi_exchange_halos(kiln_mpi_group *group, kiln_array *
 
 /* ---- Between two ranks. The shape and type travel too, and a failure on either side fails both. ---- */
 
-/* It waits for the matching receive, so two ranks that send to each other need kiln_mpi_send_receive. */
+/* It waits for the matching receive, so two ranks that send to each other need kiln_mpi_send_receive. A tag
+ * is any number, and tags that differ are a failure. */
 KILN_API kiln_status kiln_mpi_send(kiln_mpi_group *group, kiln_array *x, int to, int tag) KILN_CHECKED;
 KILN_API kiln_array *kiln_mpi_receive(kiln_mpi_group *group, int from, int tag);
 KILN_API kiln_array *kiln_mpi_send_receive(kiln_mpi_group *group, kiln_array *x, int to, int from, int tag);

@@ -96,9 +96,10 @@ static message *add_rows(const kiln_mpi_group *group, message *next, const parce
     return next;
 }
 
-static kiln_status exchange_and_deliver(kiln_mpi_group *group, const message *end, const parcel *room,
-                                        kiln_array **result) {
+static kiln_status exchange_and_deliver(kiln_mpi_group *group, const message *end, const parcel *sent,
+                                        const parcel *room, kiln_array **result) {
     TRY(group->moves->exchange(group, group->messages, (int)(end - group->messages)));
+    TRY(follow_transport(group, sent));
     return deliver(unpack(group, room), result);
 }
 
@@ -121,11 +122,12 @@ static kiln_status gather(kiln_mpi_group *group, kiln_array *x, int root, bool i
     TRY(agree(group, &intended, prepared));
     if (is_for_all) {
         if (own.bytes) TRY(group->moves->all_gather(group, own.data, room.data, own.bytes));
+        TRY(follow_transport(group, &own));
         return deliver(unpack(group, &room), result);
     }
     message *next = add_rows(group, group->messages, &room, false);
     *next++ = (message){own.data, own.bytes, root, 0, true};
-    return exchange_and_deliver(group, next, &room, result);
+    return exchange_and_deliver(group, next, &own, &room, result);
 }
 
 kiln_array *kiln_mpi_gather(kiln_mpi_group *group, kiln_array *x, int root) {
@@ -180,7 +182,7 @@ static kiln_status scatter(kiln_mpi_group *group, kiln_array *x, int root, kiln_
     TRY(agree(group, &intended, make_room_for_row(group, &intended.of, &room)));
     message *next = add_rows(group, group->messages, &rows, true);
     *next++ = (message){room.data, room.bytes, root, 0, false};
-    return exchange_and_deliver(group, next, &room, result);
+    return exchange_and_deliver(group, next, &rows, &room, result);
 }
 
 kiln_array *kiln_mpi_scatter(kiln_mpi_group *group, kiln_array *x, int root) {
@@ -202,8 +204,8 @@ static kiln_status all_to_all(kiln_mpi_group *group, kiln_array *x, kiln_array *
     kiln_status prepared = prepare_all_to_all(group, x, &rows, &room);
     intended.of = rows.is;
     TRY(agree(group, &intended, prepared));
-    return exchange_and_deliver(
-        group, add_rows(group, add_rows(group, group->messages, &room, false), &rows, true), &room, result);
+    message *next = add_rows(group, add_rows(group, group->messages, &room, false), &rows, true);
+    return exchange_and_deliver(group, next, &rows, &room, result);
 }
 
 kiln_array *kiln_mpi_all_to_all(kiln_mpi_group *group, kiln_array *x) {

@@ -79,6 +79,9 @@ typedef struct {
 /* A call numbers its parcels, from 0. They last until its scope ends. */
 kiln_status pack(kiln_mpi_group *group, int number, kiln_array *x, parcel *packed);
 kiln_status make_room(kiln_mpi_group *group, int number, const form *wanted, parcel *room);
+/* Call it once a parcel has been sent, so that its memory is not reused under a transport that is still
+ * reading. */
+kiln_status follow_transport(const kiln_mpi_group *group, const parcel *used);
 kiln_array *unpack(const kiln_mpi_group *group, const parcel *arrived);
 
 /* Fails for an array that carries an error, or is on another device. */

@@ -5,9 +5,12 @@
 
 /* ---- Sending and receiving. A header goes ahead, and the receiver answers whether it has room. ---- */
 
-enum { LARGEST_TAG = 16383 }; /* MPI promises twice as many, and the answers take the rest. */
+/* A send waits for its receive, so a user's tag could never pick one message out of several, only wait for
+ * ever. It travels in the header instead, where a wrong one is an error. */
+enum { OFFER_TAG, ANSWER_TAG };
 
 typedef struct {
+    int tag;
     form of;
     failure failed;
 } header;
@@ -26,20 +29,25 @@ static kiln_status swap_headers(const kiln_mpi_group *group, const header *sent,
                     sizeof *received, MPI_BYTE, as_mpi_rank(from), tag, group->pairs, MPI_STATUS_IGNORE);
 }
 
+static kiln_status accept_offer(kiln_mpi_group *group, const header *offered, int from, int tag,
+                                parcel *room) {
+    if (offered->tag == tag) return make_room(group, 1, &offered->of, room);
+    return refuse(KILN_ERROR_VALUE, "Give the same tag on both sides, and receive in the order of sending.",
+                  "the tag %d is awaited, but rank %d sends the tag %d", tag, from, offered->tag);
+}
+
 /* A failure in one direction leaves the other to finish, or its far end would wait for ever. */
 static kiln_status swap(kiln_mpi_group *group, const char *call, kiln_array *x, int to, int from, int tag,
                         parcel *room) {
-    if (tag < 0 || tag > LARGEST_TAG)
-        return refuse(KILN_ERROR_VALUE, "Use a tag from 0 to 16383.", "%s: the tag is %d", call, tag);
     parcel sent = {0};
-    header offer = {.failed = describe_failure(to >= 0 ? pack(group, 0, x, &sent) : KILN_OK)}, offered = {0},
-           answered = {0};
+    header offer = {tag, .failed = describe_failure(to >= 0 ? pack(group, 0, x, &sent) : KILN_OK)},
+           offered = {0}, answered = {0};
     offer.of = sent.is;
-    TRY(swap_headers(group, &offer, to, &offered, from, tag));
+    TRY(swap_headers(group, &offer, to, &offered, from, OFFER_TAG));
     bool is_offered = from >= 0 && offered.failed.code == KILN_OK;
-    header answer = {.failed =
-                         describe_failure(is_offered ? make_room(group, 1, &offered.of, room) : KILN_OK)};
-    TRY(swap_headers(group, &answer, from, &answered, to, tag + LARGEST_TAG + 1));
+    header answer = {
+        .failed = describe_failure(is_offered ? accept_offer(group, &offered, from, tag, room) : KILN_OK)};
+    TRY(swap_headers(group, &answer, from, &answered, to, ANSWER_TAG));
 
     message *next = group->messages;
     if (is_offered && !answer.failed.code) *next++ = (message){room->data, room->bytes, from, 0, false};
@@ -48,6 +56,7 @@ static kiln_status swap(kiln_mpi_group *group, const char *call, kiln_array *x, 
     TRY(group->moves->exchange(group, group->messages, (int)(next - group->messages)));
 
     if (offer.failed.code) return raise_failure(&offer.failed, group->rank, call);
+    TRY(follow_transport(group, &sent));
     if (offered.failed.code) return raise_failure(&offered.failed, from, call);
     if (answer.failed.code) return raise_failure(&answer.failed, group->rank, call);
     return answered.failed.code ? raise_failure(&answered.failed, to, call) : KILN_OK;
@@ -56,7 +65,8 @@ static kiln_status swap(kiln_mpi_group *group, const char *call, kiln_array *x, 
 static kiln_status check_other(const kiln_mpi_group *group, int rank) {
     TRY(check_peer(group, rank, false));
     if (rank != group->rank) return KILN_OK;
-    return refuse(KILN_ERROR_VALUE, "Use kiln_mpi_send_receive.", "rank %d would wait for itself", rank);
+    return refuse(KILN_ERROR_VALUE, "Name another rank, or this one on both sides of kiln_mpi_send_receive.",
+                  "rank %d would wait for itself", rank);
 }
 
 kiln_status kiln_mpi_send(kiln_mpi_group *group, kiln_array *x, int to, int tag) {
@@ -70,8 +80,10 @@ static kiln_status receive(kiln_mpi_group *group, const char *call, kiln_array *
                            int tag, kiln_array **result) {
     parcel room = {0};
     TRY(check_group(group));
-    if (to) TRY(check_peer(group, *to, true));
-    TRY(to && *to == from ? check_peer(group, from, false) : check_other(group, from));
+    if (!to || *to != group->rank || from != group->rank) {
+        if (to && *to != KILN_MPI_NO_RANK) TRY(check_other(group, *to));
+        TRY(check_other(group, from));
+    }
     TRY(swap(group, call, x, to ? *to : KILN_MPI_NO_RANK, from, tag, &room));
     return kiln_check(*result = unpack(group, &room));
 }
@@ -142,7 +154,9 @@ kiln_status kiln_mpi_exchange_halos(kiln_mpi_group *group, kiln_array *x, int ax
         if (to->neighbour >= 0) *next++ = (message){to->sent.data, to->sent.bytes, to->neighbour, way, true};
     }
     TRY(group->moves->exchange(group, group->messages, (int)(next - group->messages)));
-    for (const side *each = sides; each < sides + 2; each++)
+    for (const side *each = sides; each < sides + 2; each++) {
+        TRY(follow_transport(group, &each->sent));
         if (each->neighbour >= 0) TRY(kiln_assign(each->halo, unpack(group, &each->room)));
+    }
     return KILN_OK;
 }

@@ -5,6 +5,10 @@
 
 kiln_status read_form(const kiln_mpi_group *group, kiln_array *x, form *found) {
     TRY(kiln_check(x));
+    if (kiln_is_sparse(x))
+        return refuse(KILN_ERROR_TYPE,
+                      "Pass its values and indices, or convert it with kiln_sparse_to_dense.",
+                      "a sparse matrix does not pass between ranks");
     *found = (form){kiln_shape_of(x), kiln_dtype_of(x)};
     if (kiln_is_differentiated(x))
         return refuse(KILN_ERROR_UNSUPPORTED,
@@ -83,14 +87,17 @@ kiln_status make_room(kiln_mpi_group *group, int number, const form *wanted, par
     return reserve_stage(group, number, room);
 }
 
-kiln_array *unpack(const kiln_mpi_group *group, const parcel *arrived) {
+kiln_status follow_transport(const kiln_mpi_group *group, const parcel *used) {
     void *stream;
+    if (group->way != ROUTE_NCCL || used->bytes == 0) return KILN_OK;
+    TRY(kiln_native_stream(kiln_current_stream(group->device), &stream));
+    return kiln_follow_stream(used->array, stream);
+}
+
+kiln_array *unpack(const kiln_mpi_group *group, const parcel *arrived) {
     if (group->way == ROUTE_STAGED) {
         const char *before = enter_device(group);
         return leave_device(before, kiln_from_host(arrived->data, arrived->is.shape, arrived->is.dtype));
     }
-    if (group->way == ROUTE_NCCL && (kiln_native_stream(kiln_current_stream(group->device), &stream) ||
-                                     kiln_follow_stream(arrived->array, stream)))
-        return kiln_error_array();
-    return arrived->array;
+    return follow_transport(group, arrived) == KILN_OK ? arrived->array : kiln_error_array();
 }

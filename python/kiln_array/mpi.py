@@ -10,6 +10,7 @@ from typing import Any, Self
 from . import _library
 from ._array import Array, checked
 from ._errors import check
+from .sparse import Matrix
 
 __all__ = ["Group"]
 
@@ -79,6 +80,8 @@ class _Failure:
 def _operand(x: object) -> Array | _Failure:
     if isinstance(x, Array):
         return x
+    if isinstance(x, Matrix):
+        return x._held
     return _Failure(_TYPE_ERROR, f"a {type(x).__name__} is not a Kiln array", "Convert it with asarray.")
 
 

@@ -81,6 +81,8 @@ def check_refusals():
         group.exchange_halos(x, before=None, after=None, axis=1, width=3)
     with pytest.raises(ValueError, match="derivatives do not pass between ranks"):
         xp.grad(lambda x: xp.sum(group.all_reduce(x)))(x)
+    with pytest.raises(TypeError, match=f"on rank {last}: a sparse matrix does not pass"):
+        group.broadcast(xp.sparse.from_dense(x) if rank == last else x)
     with pytest.raises(xp.DeviceError, match="on rank 0: the array is on"):
         group.all_reduce(x.to_device("sim" if x.device == "cpu" else "cpu") if rank == 0 else x)
 
@@ -102,6 +104,11 @@ def check_disagreements():
     if rank in (0, last):
         with pytest.raises(TypeError, match="on rank 0: a str is not"):
             group.receive(0) if odd else group.send("text", last)
+        for tag in (4, -1):
+            with pytest.raises(ValueError, match=f"the tag {tag} is awaited, but rank 0 sends the tag 3"):
+                group.receive(0, tag=tag) if odd else group.send(x, last, tag=3)
+    with pytest.raises(ValueError, match=f"rank {rank} would wait for itself"):
+        group.send_receive(x, rank, (rank + 1) % size)
 
 
 for each in (check_refusals, *[check_disagreements] * (size > 1), check_reductions, check_moves, check_halos):
