@@ -54,7 +54,10 @@ static kiln_status check_own_gpu(const kiln_mpi_group *group, MPI_Comm machine) 
 
 /* ---- Routes ---- */
 
-static bool is_set(const char *variable) { return getenv(variable) && !strcmp(getenv(variable), "1"); }
+static bool is_set(const char *variable) {
+    const char *value = getenv(variable);
+    return value && !strcmp(value, "1");
+}
 
 /* An MPI that is not aware of GPUs crashes on their addresses, so it must say that it is. */
 static bool mpi_reaches_device(const kiln_mpi_group *group) {

@@ -5,12 +5,15 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from ctypes import POINTER, byref, c_bool, c_char_p, c_double, c_int, c_void_p
-from typing import NoReturn, Self
+from typing import TYPE_CHECKING, NoReturn
 
 from ._array import Array
 from ._devices import current_device, encode_device
 from ._errors import check, last_error
 from ._library import declare
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 _create_stream = declare("kiln_create_stream", c_int, c_char_p, POINTER(c_void_p))
 _free_stream = declare("kiln_free_stream", None, c_void_p)

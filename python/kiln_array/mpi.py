@@ -5,12 +5,15 @@ from __future__ import annotations
 import ctypes
 import os
 from ctypes import POINTER, byref, c_bool, c_char_p, c_int, c_int64, c_size_t, c_void_p
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any
 
 from . import _library
 from ._array import Array, checked
 from ._errors import check
 from .sparse import Matrix
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 __all__ = ["Group"]
 
