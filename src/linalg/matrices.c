@@ -2,6 +2,7 @@
 
 #include "array/joining.h"
 #include "array/reductions.h"
+#include "routines/matmul.h"
 
 kiln_shape batch_shape(const node *x) {
     kiln_shape batch = *shape_of(x);
@@ -26,12 +27,7 @@ kiln_shape matrices_like(const node *x, int64_t rows, int64_t columns) {
     return shape;
 }
 
-node *transposed(node *x) {
-    if (!x) return NULL;
-    int order[KILN_MAX_RANK], last = rank_of(x) - 1;
-    for (int axis = 0; axis <= last; axis++) order[axis] = axis < last - 1 ? axis : 2 * last - 1 - axis;
-    return node_permute(x, order);
-}
+node *transposed(node *x) { return x ? with_axis_moved(x, rank_of(x) - 1, rank_of(x) - 2) : NULL; }
 
 node *adjoint(node *x) { return conjugate(transposed(x)); }
 
