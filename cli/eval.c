@@ -40,7 +40,16 @@ static exit_status check_request(request *asked) {
     return check_inputs(&eval_command, asked->inputs);
 }
 
+static bool has_text(kiln_arg value) {
+    for (int i = 0; value.kind == KILN_ARG_TUPLE && i < value.count; i++)
+        if (has_text(value.as.items[i])) return true;
+    return value.kind == KILN_ARG_TEXT;
+}
+
 static kiln_status to_array(kiln_arg value, const char *option_name, kiln_array **array) {
+    if (value.kind == KILN_ARG_TUPLE && has_text(value))
+        return fail(KILN_ERROR_TYPE, cause("%s needs an array, but the value has strings in it", option_name),
+                    "Pick one array. To write several with their names, call save_all(file, pairs).");
     if (value.kind != KILN_ARG_ARRAY && value.kind != KILN_ARG_TUPLE && !is_number(value))
         return fail(KILN_ERROR_TYPE,
                     cause("%s needs an array, but the value is %s", option_name, describe_kind(value)),

@@ -6,7 +6,7 @@ import ctypes
 import os
 from collections.abc import Callable, Mapping, Sequence
 from ctypes import POINTER, c_char_p, c_int, c_int32, c_int64, c_size_t, c_void_p
-from typing import Any
+from typing import Any, NoReturn
 
 from . import _array, _values
 from ._errors import check
@@ -239,6 +239,12 @@ class Kernels:
     def __deepcopy__(self, memo: object) -> Kernels:
         """A module never changes, and lasts as long as the process."""
         return self
+
+    def __copy__(self) -> Kernels:
+        return self
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("Kernels cannot be pickled\nSend the source, and make Kernels of it in each process.")
 
     def __getattr__(self, name: str) -> KernelFunction:
         if name.startswith("_"):

@@ -108,6 +108,7 @@ NAMED_RESULTS: dict[str, Any] = {
 def _caller(name: str, signature: str) -> Callable[..., Any]:
     """Calls on arrays alone are most of a program's, so they skip the encoder."""
     encoded, call, call_encoded = name.encode(), _calls.call, _calls.call_encoded
+    has_only_operands = signature.endswith("x1, x2, /")
 
     def of_one(x: object, /) -> Any:
         if type(x) is _array.Array:
@@ -123,7 +124,7 @@ def _caller(name: str, signature: str) -> Callable[..., Any]:
         # numpy.sum(x) and its kin call the method of that name with out=None.
         if named.get("out", 0) is None:
             del named["out"]
-        return call(encoded, positional, named, name == "where")
+        return call(encoded, positional, named, has_only_operands)
 
     def with_named_result(*positional: object, **named: object) -> Any:
         return NAMED_RESULTS[name](*call(encoded, positional, named))

@@ -35,8 +35,10 @@ static node *seen_only_where(node *is_seen, node *scores) {
 }
 
 static node *masked(node *scores, node *mask) {
-    if (!scores || !of_kind(mask, KIND_BOOL | KIND_REAL) || check_broadcast(shape_of(mask), shape_of(scores)))
-        return NULL;
+    if (!scores || !mask || check_broadcast(shape_of(mask), shape_of(scores))) return NULL;
+    if (!is_kind(mask->dtype, KIND_BOOL | KIND_REAL))
+        return refuse_node(KILN_ERROR_TYPE, cause("the mask has the type %s", kiln_dtype_name(mask->dtype)),
+                           "Give booleans, true where a key is seen, or floats to add to the scores.");
     return mask->dtype == KILN_BOOL ? seen_only_where(mask, scores)
                                     : add(scores, node_cast(mask, scores->dtype));
 }

@@ -272,7 +272,11 @@ static kiln_status convert_system(application *read) {
     kiln_dtype dtype = promote(read->inputs[VALUES]->dtype, read->inputs[RIGHT_SIDE]->dtype);
     dtype = is_kind(dtype, KINDS_EXACT) ? KILN_F64 : promote(dtype, KILN_F32);
     for (int i = VALUES; i <= INVERSE && i < read->input_count; i++) {
-        if (is_kind(dtype, KIND_REAL)) TRY(require_kind(read->inputs[i]->dtype, KINDS_ORDERED));
+        if (is_kind(dtype, KIND_REAL) && is_kind(read->inputs[i]->dtype, KIND_COMPLEX))
+            return refuse(KILN_ERROR_TYPE,
+                          cause("%s is complex, but the matrix and b are real",
+                                i == START ? "x0" : "the preconditioner"),
+                          "Give its real part, or make b complex.");
         if (!(read->inputs[i] = node_cast(read->inputs[i], dtype))) return last_status();
     }
     return KILN_OK;

@@ -149,6 +149,16 @@ static kiln_array *first_input(kiln_array *const *inputs, void *context) {
     return inputs[0];
 }
 
+static kiln_status never_called(kiln_array *const *inputs, kiln_array **outputs, void *context) {
+    (void)inputs, (void)outputs, (void)context;
+    return KILN_ERROR_UNSUPPORTED;
+}
+
+static kiln_status never_stepped(int64_t index, kiln_array **state, void *context) {
+    (void)index;
+    return never_called(state, state, context);
+}
+
 #define EXPECT_NO_COUNT(call) EXPECT_ERROR(call, KILN_ERROR_VALUE, "` is -1")
 
 TEST(a_negative_count_is_refused_and_nothing_is_filled) {
@@ -173,6 +183,14 @@ TEST(a_negative_count_is_refused_and_nothing_is_filled) {
     EXPECT_NO_COUNT(kiln_begin_tape(negative, &a, NULL, results, &tape));
     EXPECT_NO_COUNT(kiln_check(kiln_value_and_grad(first_input, NULL, negative, &a, results)));
     EXPECT_NO_COUNT(kiln_module_from_image("", negative, "", &module));
+    EXPECT_ERROR(kiln_checkpoint(never_called, NULL, 0, negative, &a, 1, &(kiln_array *){NULL}),
+                 KILN_ERROR_UNSUPPORTED, "is 64");
+    EXPECT_ERROR(kiln_checkpoint(never_called, NULL, 0, 1, &a, negative, results), KILN_ERROR_UNSUPPORTED,
+                 "is 64");
+    EXPECT_ERROR(kiln_iterate(never_stepped, NULL, 0, 3, negative, &a, results), KILN_ERROR_UNSUPPORTED,
+                 "is 64");
+    EXPECT_OK(kiln_module_from_text("void clear(double a[2]) { a[0] = 0; }", NULL, &module));
+    EXPECT_NO_COUNT(kiln_launch_reverse(module, "clear", KILN_GRID(1), ((kiln_shadows){negative, &a}), a));
     EXPECT(!results[0]);
 }
 

@@ -5,6 +5,8 @@ import pty
 import re
 import shutil
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -136,6 +138,22 @@ def test_saving_to_standard_output_joins_what_else_goes_to_its_file(host, path, 
     with log.open(mode) as output:
         done = host.run("eval", f"print(1); save('{path}', arange(2, 4), format='csv'); 4", stdout=output)
     assert (done.returncode, log.read_text()) == (0, kept + "1\n2\n3\n4\n")
+
+
+def test_saving_to_a_pipe_that_does_not_block_waits_for_its_reader(host):
+    reading, writing = os.pipe()
+    os.set_blocking(writing, False)
+    with ThreadPoolExecutor() as pool, open(reading) as pipe:
+        read = pool.submit(lambda: time.sleep(0.5) or pipe.read())
+        done = host.run("eval", "save('/dev/stdout', arange(10**5), format='csv')", stdout=writing)
+        os.close(writing)
+        assert (done.returncode, read.result().split()) == (0, [str(i) for i in range(10**5)])
+
+
+def test_named_arrays_are_not_one_result(host):
+    np.savez(host.folder / "in.npz", a=[1], b=[2.0])
+    done = host.run("eval", "load_all('in.npz')", "-o", "out.npz")
+    assert done.returncode == 1 and "call save_all" in done.stderr
 
 
 def test_random_numbers_repeat_only_after_a_seed(kiln):

@@ -4,6 +4,7 @@ import contextlib
 import copy
 import ctypes
 import os
+import pickle
 import random
 import shutil
 import subprocess
@@ -46,6 +47,12 @@ def test_numpys_scalars_are_numbers(demo):
     a = kiln_array.arange(2, dtype=kiln_array.float32)
     copy.deepcopy(demo).advance(2, a, (np.int32(2), np.float64(0.5)), 0, group=2, shared_bytes=8)
     assert float(demo.larger.reduce(a, np.float64(-np.inf))) == 2.5
+
+
+def test_kernels_are_copied_but_not_pickled(demo):
+    assert copy.copy(demo) is demo
+    with pytest.raises(TypeError, match="Send the source"):
+        pickle.dumps(demo)
 
 
 def test_a_struct_is_a_tuple_and_keywords_shape_the_launch(demo):

@@ -266,3 +266,9 @@ def test_bad_input_is_refused_with_its_cause(xp, text, words):
 
 def test_what_is_large_enough_for_a_library_holds_without_it(xp):
     run_without_libraries(xp, __file__, "large or (conv and derivatives_are_right)")
+
+
+def test_a_mask_of_integers_is_named(xp):
+    x = xp.ones((3, 2))
+    with pytest.raises(TypeError, match="the mask has the type int32"):
+        xp.nn.attention(x, x, x, xp.ones((3, 3), dtype=xp.int32))

@@ -409,6 +409,12 @@ def test_a_system_that_cannot_be_solved_is_named(xp, a, b, keywords, words):
         xp.sparse.cg(xp.sparse.from_dense(a), b, **keywords)
 
 
+@pytest.mark.parametrize(("keyword", "name"), [("x0", "x0"), ("M", "the preconditioner")])
+def test_a_complex_part_of_a_real_system_is_named(xp, keyword, name):
+    with pytest.raises(TypeError, match=f"{name} is complex, but the matrix and b are real"):
+        xp.sparse.cg(xp.sparse.from_dense([[1, 0], [0, 1]]), [1, 1], **{keyword: xp.asarray([1j, 1])})
+
+
 def test_iterating_takes_no_more_memory_and_no_more_kernels(xp):
     matrix, b = xp.sparse.from_scipy(uneven_laplacian(12)), xp.ones(144)
 
