@@ -1,10 +1,10 @@
 #include "command.h"
 
 #include "base/files.h"
+#include "base/letters.h"
 #include "base/spelling.h"
 #include "kiln/errors.h"
 
-#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -51,9 +51,7 @@ static void report_unknown_word(const subcommand *command, const option *options
         report_misuse(command, word[0] == '-' ? "there is no option '%s'" : "unexpected argument '%s'", word);
 }
 
-static bool is_long_option(const char *word) {
-    return !strncmp(word, "--", 2) && isalpha((unsigned char)word[2]);
-}
+static bool is_long_option(const char *word) { return !strncmp(word, "--", 2) && is_letter(word[2]); }
 
 /* Returns what is wrong, or NULL. */
 static const char *take_option(const option *known, char ***cursor) {

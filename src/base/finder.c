@@ -2,13 +2,13 @@
 
 #include "base/error.h"
 #include "base/installations.h"
+#include "base/letters.h"
 #include "base/loader_path.h"
 #include "base/log.h"
 #include "base/settings.h"
 
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #define MISMATCH "library-mismatch"
@@ -294,7 +294,7 @@ void search_for_component(arena *memory, component wanted, const machine_fit *fi
 static bool is_listed(const char *list, const char *name) {
     for (size_t length; *(list += strspn(list, ", ")); list += length) {
         length = strcspn(list, ", ");
-        if (length == strlen(name) && !strncasecmp(list, name, length)) return true;
+        if (is_word(list, length, name)) return true;
     }
     return false;
 }

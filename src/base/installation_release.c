@@ -1,5 +1,6 @@
 /* Telling the release of an installation, and of a file in it, from names alone. */
 #include "base/installations.h"
+#include "base/letters.h"
 
 #include <string.h>
 
@@ -59,7 +60,7 @@ static release release_of_libraries(arena *memory, const installation *place, co
 /* As in cuda-12.6, cuda/12.6 or CUDA/12.6.0. */
 static release release_in_path(const char *path) {
     release found = {0};
-    for (const char *at = path; (at = strcasestr(at, "cuda")); at++) {
+    for (const char *at = path; (at = find_word(at, "cuda")); at++) {
         release number = parse_release(at + strlen("cuda") + strspn(at + strlen("cuda"), "-_/"));
         if (number.parts[0] >= OLDEST_CUDA && number.parts[0] <= NEWEST_LIKELY_CUDA) found = number;
     }

@@ -1,12 +1,12 @@
 #include "base/settings.h"
 
 #include "base/error.h"
+#include "base/letters.h"
 #include "base/log.h"
 #include "base/shortage.h"
 #include "base/spelling.h"
 #include "base/system_files.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -43,8 +43,8 @@ static int number_of(const char *name) {
 static const char *skip_blanks(const char *at) { return at + strspn(at, BLANKS); }
 
 static const char *describe_unknown(arena *memory, const char *name) {
-    char *capitals = arena_format(memory, "%s%s", strncasecmp(name, "KILN", 4) ? "KILN_" : "", name);
-    for (char *letter = capitals; *letter; letter++) *letter = (char)toupper((unsigned char)*letter);
+    char *capitals = arena_format(memory, "%s%s", starts_with_word(name, "KILN") ? "" : "KILN_", name);
+    for (char *letter = capitals; *letter; letter++) *letter = upper_case(*letter);
     suggestion nearest = {.typed = capitals};
     for (int i = 0; i < SETTING_COUNT; i++) offer_name(&nearest, setting_names[i]);
     if (!nearest.best) return arena_format(memory, "there is no setting %.64s", name);

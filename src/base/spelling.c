@@ -1,10 +1,10 @@
 #include "base/spelling.h"
 
+#include "base/letters.h"
+
 #include <string.h>
 
 enum { LONGEST_NAME = 63, CONTEXT_BEFORE = 60, CONTEXT_AFTER = 40 };
-
-static int lower_case(char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter; }
 
 /* Insertions, deletions, replacements and swaps of neighbours, ignoring case. */
 static int edit_distance(const char *a, int a_length, const char *b, int b_length) {

@@ -1,6 +1,7 @@
 /* Lists devices, finds them by name and opens them. A driver is started only when its devices are asked for.
  */
 #include "kiln/devices.h"
+#include "base/letters.h"
 #include "base/settings.h"
 #include "base/spelling.h"
 #include "device/back_ends.h"
@@ -9,7 +10,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 static struct {
     device *devices; /* NULL until they have been counted. */
@@ -181,7 +181,7 @@ static kiln_status fail_on_name(const char *name, bool is_known_kind) {
     }
     for (int number = 0; back_ends[number]; number++) offer_name(&nearest, back_ends[number]->name);
     /* The nearest name to "gpu" is "cpu", which is the one thing that it does not mean. */
-    if (!is_known_kind && !strcasecmp(name, "gpu"))
+    if (!is_known_kind && is_same_word(name, "gpu"))
         append(&advice, "A GPU is named by its kind, as in \"cuda:0\" or \"hip:0\". ");
     else if (nearest.best && !is_known_kind)
         append(&advice, "Did you mean \"%s\"? ", nearest.best);
@@ -210,7 +210,7 @@ static kiln_status open_by_index(int number, int index, device **found) {
 static kiln_status find_by_uuid(const char *start, device **found) {
     const device *match = NULL, *each;
     for (int i = 0, passed; (each = device_at(i, &passed)); i++) {
-        if (strncasecmp(each->uuid, start, strlen(start)) != 0) continue;
+        if (!starts_with_word(each->uuid, start)) continue;
         if (match)
             return fail(
                 KILN_ERROR_DEVICE,
@@ -225,7 +225,7 @@ kiln_status find_device(const char *name, device **found) {
     if (!name)
         return fail(KILN_ERROR_VALUE, "the name of the device is NULL",
                     "Pass a name such as \"cuda:0\" or \"cpu\".");
-    if (!strncasecmp(name, "GPU-", strlen("GPU-"))) return find_by_uuid(name, found);
+    if (starts_with_word(name, "GPU-")) return find_by_uuid(name, found);
     for (int number = 0; back_ends[number]; number++) {
         int index = index_in_name(name, back_ends[number]);
         if (index == OTHER_KIND) continue;

@@ -1,4 +1,5 @@
 /* Every allocation from the driver is a slab of equal blocks: many small ones, or one large one. */
+#include "base/letters.h"
 #include "base/settings.h"
 #include "base/shortage.h"
 #include "base/text.h"
@@ -7,7 +8,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 enum {
     BLOCK_UNIT = 256,
@@ -60,14 +60,14 @@ static void leave_ring(ring *link) {
 static double unit_bytes(const char *unit, size_t device_bytes) {
     static const char *const units[][3] = {
         {"K", "KiB", "kB"}, {"M", "MiB", "MB"}, {"G", "GiB", "GB"}, {"T", "TiB", "TB"}};
-    if (!*unit || !strcasecmp(unit, "B")) return 1;
+    if (!*unit || is_same_word(unit, "B")) return 1;
     if (!strcmp(unit, "%")) return (double)device_bytes / 100;
     double binary = 1, decimal = 1;
     for (size_t i = 0; i < COUNT_OF(units); i++) {
         binary *= 1024;
         decimal *= 1000;
-        if (!strcasecmp(unit, units[i][0]) || !strcasecmp(unit, units[i][1])) return binary;
-        if (!strcasecmp(unit, units[i][2])) return decimal;
+        if (is_same_word(unit, units[i][0]) || is_same_word(unit, units[i][1])) return binary;
+        if (is_same_word(unit, units[i][2])) return decimal;
     }
     return 0;
 }

@@ -5,10 +5,10 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/folders.h"
+#include "base/letters.h"
 #include "device/cuda/diagnosis.h"
 #include "device/hip/diagnosis.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <pwd.h>
 #include <stdlib.h>
@@ -44,12 +44,10 @@ static void list_secrets(capture *c) {
     add_secret(c, getenv("SUDO_USER"), "USER");
 }
 
-static bool is_in_word(char letter) { return isalnum((unsigned char)letter); }
-
 static const char *replace_word(examination *exam, const char *string, const fact *secret) {
     size_t length = strlen(secret->label);
     for (const char *at = string; (at = strstr(at, secret->label)); at++) {
-        if ((at > string && is_in_word(at[-1])) || is_in_word(at[length])) continue;
+        if ((at > string && is_alphanumeric(at[-1])) || is_alphanumeric(at[length])) continue;
         int before = (int)(at - string);
         string = SAY("%.*s%s%s", before, string, secret->value, at + length);
         at = string + before + strlen(secret->value) - 1;

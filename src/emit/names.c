@@ -1,11 +1,8 @@
 #include "emit/names.h"
 
-#include <stdbool.h>
-#include <string.h>
+#include "base/letters.h"
 
-static bool is_alphanumeric(char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
-}
+#include <string.h>
 
 void make_symbol(char symbol[SYMBOL_CAPACITY], const char *name) {
     size_t length = sizeof "kiln_" - 1;

@@ -3,6 +3,7 @@
 #include "front/parser.h"
 
 #include "base/floats.h"
+#include "base/letters.h"
 
 #include <limits.h>
 
@@ -67,8 +68,7 @@ static c_node *read_float(c_parser *p, const c_token *token, const char *digits)
 
 static c_node *read_number(c_parser *p, const c_token *token) {
     char *digits = arena_string(p->memory, token->text, (size_t)token->length);
-    for (char *c = digits; *c; c++)
-        if (*c >= 'A' && *c <= 'Z') *c |= 32;
+    for (char *c = digits; *c; c++) *c = lower_case(*c);
     return strpbrk(digits, digits[1] == 'x' ? ".p" : ".e") ? read_float(p, token, digits)
                                                            : read_integer(p, token, digits);
 }

@@ -1,6 +1,7 @@
 #include "front/token.h"
 
 #include "base/error.h"
+#include "base/letters.h"
 #include "base/spelling.h"
 
 #include <stdio.h>
@@ -66,7 +67,7 @@ typedef struct {
     int line;
 } scanner;
 
-static bool is_letter(char c) { return ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_'; }
+static bool starts_name(char c) { return is_letter(c) || c == '_'; }
 
 static c_location locate(const scanner *s, int length) {
     return (c_location){s->file, (int)(s->at - s->file->text), length, s->line,
@@ -117,7 +118,7 @@ static int number_length(const char *text) {
     for (;; length++) {
         char c = text[length], before = (char)(text[length - 1] | 32);
         bool is_exponent_sign = (c == '+' || c == '-') && (before == 'e' || before == 'p');
-        if (!is_digit(c) && !is_letter(c) && c != '.' && !is_exponent_sign) return length;
+        if (!is_digit(c) && !starts_name(c) && c != '.' && !is_exponent_sign) return length;
     }
 }
 
@@ -146,9 +147,9 @@ static void scan_token(scanner *s, c_token *token) {
     if (!*text) {
         token->kind = TOKEN_END;
         token->starts_line = true;
-    } else if (is_letter(*text)) {
+    } else if (starts_name(*text)) {
         token->kind = TOKEN_NAME;
-        while (is_letter(text[token->length]) || is_digit(text[token->length])) token->length++;
+        while (starts_name(text[token->length]) || is_digit(text[token->length])) token->length++;
         token->name = c_intern(s->names, text, (size_t)token->length);
     } else if (is_digit(*text) || (*text == '.' && is_digit(text[1]))) {
         token->kind = TOKEN_NUMBER;

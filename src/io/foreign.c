@@ -66,7 +66,7 @@ kiln_status refuse_foreign_suffix(const char *path) {
     };
     const char *dot = strrchr(path, '.');
     for (size_t i = 0; dot && i < COUNT_OF(suffixes); i++)
-        if (is_word(dot + 1, strlen(dot + 1), suffixes[i]))
+        if (is_same_word(dot + 1, suffixes[i]))
             return fail(KILN_ERROR_VALUE, cause("cannot write %s: Kiln does not write %s files", path, dot),
                         "End the name with the suffix of one of these formats:" FORMAT_NAMES
                         ". To keep the name, give one of them as the format (--format in the command).");

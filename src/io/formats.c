@@ -20,8 +20,8 @@ static const file_format formats[] = {FILE_FORMATS(AS_ROW)};
 
 static const file_format *format_named(const char *name) {
     FOR_EACH_FORMAT(each) {
-        if (is_word(name, strlen(name), each->name)) return each;
-        if (each->other_suffix && is_word(name, strlen(name), each->other_suffix)) return each;
+        if (is_same_word(name, each->name)) return each;
+        if (each->other_suffix && is_same_word(name, each->other_suffix)) return each;
     }
     return NULL;
 }

@@ -52,7 +52,7 @@ static int parts_of(const reader *file) { return file->field == FIELD_COMPLEX ? 
 static kiln_status choose_word(const word_lines *line, int place, const char *const *choices, int *chosen) {
     char listed[128] = "";
     for (*chosen = 0; choices[*chosen]; ++*chosen) {
-        if (is_word(line->words[place], strlen(line->words[place]), choices[*chosen])) return KILN_OK;
+        if (is_same_word(line->words[place], choices[*chosen])) return KILN_OK;
         snprintf(listed + strlen(listed), sizeof listed - strlen(listed), "%s%s", *chosen ? ", " : "",
                  choices[*chosen]);
     }
@@ -61,20 +61,19 @@ static kiln_status choose_word(const word_lines *line, int place, const char *co
 
 /* Only a byte order mark may come before it in its line. */
 static bool has_banner_line(const char *letters) {
-    const char *found = strcasestr(letters, "%%MatrixMarket");
+    const char *found = find_word(letters, "%%MatrixMarket");
     return found && (found == letters || is_one_of(found[-1], "\r\n\xbf\xfe\xff"));
 }
 
 /* A banner that is out of place, has a blank in it or is in UTF-16 counts too, so that the file is refused as
  * what it is. Its entries would pass for a table. */
 bool is_matrix_market(const char *start, size_t length) {
-    static const char word[] = "matrixmarket";
     char squeezed[TELLING_BYTES + 1] = "";
     for (size_t i = 0, count = 0; i < length && count < TELLING_BYTES; i++)
         if (start[i] && !is_blank(start[i])) squeezed[count++] = start[i];
     const char *first = past_byte_order_mark(start);
     first += strspn(first, " \t\r\n");
-    return is_word(first + strspn(first, "%"), strlen(word), word) || has_banner_line(squeezed);
+    return starts_with_word(first + strspn(first, "%"), "matrixmarket") || has_banner_line(squeezed);
 }
 
 static kiln_status read_banner(reader *file) {
@@ -84,7 +83,7 @@ static kiln_status read_banner(reader *file) {
         return fail_on_line(line, "the file is empty", "Check that whatever writes it has finished.");
     const char *first = past_byte_order_mark(line->words[0]);
     first += strspn(first, "%");
-    if (!is_word(first, strlen(first), "matrixmarket"))
+    if (!is_same_word(first, "matrixmarket"))
         return fail_on_line(line, "it does not start with %%MatrixMarket", banner_advice);
     if (line->count != 5)
         return fail_on_line(line, cause("the banner has %d words, not 5", line->count), banner_advice);

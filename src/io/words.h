@@ -2,7 +2,7 @@
 #ifndef KILN_IO_WORDS_H
 #define KILN_IO_WORDS_H
 
-#include "base/common.h"
+#include "base/letters.h"
 
 #include <string.h>
 
@@ -14,18 +14,6 @@ static inline bool is_blank(int letter) {
     return letter == ' ' || letter == '\t' || letter == '\f' || letter == DOS_END_OF_FILE;
 }
 static inline bool is_one_of(int letter, const char *set) { return letter && strchr(set, letter); }
-/* Not by the locale's rules, since in Turkish the capital of i is not I. */
-static inline char lower_case(char letter) {
-    return (char)(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
-}
-static inline bool is_letter(char letter) { return lower_case(letter) >= 'a' && lower_case(letter) <= 'z'; }
-
-/* Whether the letters are `word`, which is in lower case, in any case. */
-static inline bool is_word(const char *letters, size_t length, const char *word) {
-    for (size_t i = 0; i < length; i++)
-        if (!word[i] || lower_case(letters[i]) != word[i]) return false;
-    return !word[length];
-}
 
 static inline const char *past_byte_order_mark(const char *string) {
     return string + (strncmp(string, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);

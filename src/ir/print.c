@@ -1,4 +1,5 @@
 /* IR as text, for people. */
+#include "base/letters.h"
 #include "ir/edit.h"
 #include "ir/semantics.h"
 
@@ -92,8 +93,7 @@ void ir_print_instruction(text *out, const ir_instruction *instruction) {
     print_definitions(out, instruction->result_count, instruction->results);
     if (instruction->result_count) append(out, " = ");
     for (const char *letter = ir_ops[instruction->op].name; *letter; letter++)
-        append_bytes(out, &(char){(char)(*letter >= 'A' && *letter <= 'Z' ? *letter - 'A' + 'a' : *letter)},
-                     1);
+        append_bytes(out, &(char){lower_case(*letter)}, 1);
     if (ir_is_access(instruction->op)) {
         print_access(out, instruction);
     } else {

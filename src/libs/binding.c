@@ -1,10 +1,10 @@
 #include "libs/binding.h"
 
 #include "base/heap.h"
+#include "base/letters.h"
 #include "base/log.h"
 
 #include <stdio.h>
-#include <strings.h>
 
 static bool are_own_kernels_preferred;
 static int bound_count;
@@ -59,7 +59,7 @@ kiln_status open_beside(const library_binding *bound, const char *name, shared_l
 void *open_library_by_name(const char *name, const device *user) {
     for (component each = 0; each < COMPONENT_COUNT; each++) {
         const component_row *row = &component_rows[each];
-        if (row->family == FAMILY_CUDA_TOOL || strcasecmp(name, row->name) != 0) continue;
+        if (row->family == FAMILY_CUDA_TOOL || !is_same_word(name, row->name)) continue;
         library_binding binding = {.library = each};
         return open_and_bind(&binding, user) == KILN_OK ? binding.opened.handle : NULL;
     }

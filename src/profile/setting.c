@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/heap.h"
+#include "base/letters.h"
 #include "base/log.h"
 #include "base/settings.h"
 #include "kiln/profile.h"
@@ -40,7 +41,7 @@ void arrange_report_at_exit(void) {
 /* Nobody who writes "off" wants a file of that name. `words` has a space on each side of each. */
 static bool is_among(const char *word, const char *words) {
     char spaced[16];
-    return snprintf(spaced, sizeof spaced, " %s ", word) < (int)sizeof spaced && strcasestr(words, spaced);
+    return snprintf(spaced, sizeof spaced, " %s ", word) < (int)sizeof spaced && find_word(words, spaced);
 }
 
 static void begin_if_set(void) {

@@ -1,12 +1,11 @@
 #include "schedule/caption.h"
 
+#include "base/letters.h"
 #include "ir/op_info.h"
 #include "kiln/arrays.h"
 #include "profile/profile.h"
 #include "schedule/naming.h"
 #include "schedule/request.h"
-
-#include <ctype.h>
 
 enum { LONGEST_FORMULA = 100, MOST_LETTERS = 26 };
 
@@ -68,7 +67,7 @@ static void write_node(formula *written, const node *value, bool is_bracketed) {
         append(&written->out, "%s", is_bracketed ? ")" : "");
     } else {
         for (const char *letter = function_of(value); *letter; letter++)
-            append(&written->out, "%c", tolower(*letter));
+            append(&written->out, "%c", lower_case(*letter));
         append(&written->out, "(");
         for (int i = 0; i < (value->kind == NODE_REDUCE ? 1 : value->operand_count); i++) {
             append(&written->out, "%s", i ? ", " : "");

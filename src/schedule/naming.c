@@ -1,5 +1,6 @@
 #include "schedule/naming.h"
 
+#include "base/letters.h"
 #include "ir/op_info.h"
 #include "schedule/traffic.h"
 
@@ -37,7 +38,6 @@ const char *name_kernel(const draft *kernel) {
     }
     char *name = arena_format(kernel->memory, "%s", count ? words[0] : "copy");
     for (int k = 1; k < count; k++) name = arena_format(kernel->memory, "%s_%s", name, words[k]);
-    for (char *letter = name; *letter; letter++)
-        if (*letter >= 'A' && *letter <= 'Z') *letter = (char)(*letter - 'A' + 'a');
+    for (char *letter = name; *letter; letter++) *letter = lower_case(*letter);
     return name;
 }

@@ -1,5 +1,5 @@
-/* A decimal comma must reach neither generated code nor the reading of numbers. This is a program of its own,
- * so that the device library is first read under that locale. */
+/* A user's locale must reach neither generated code nor the reading of numbers and words. This is a program
+ * of its own, so that the device library is first read under that locale. */
 #include "hard/values.h"
 
 #include <locale.h>
@@ -66,4 +66,17 @@ TEST(a_decimal_comma_reaches_no_matrix_market_file) {
     (void)setlocale(LC_ALL, "C");
     EXPECT_REALS(kiln_sparse_values(with_comma), 1234.5, -0.25);
     EXPECT_REALS(kiln_sparse_values(kiln_load(path)), 1234.5, -0.25);
+}
+
+TEST(words_are_matched_in_either_case_under_a_turkish_locale) {
+    if (!setlocale(LC_ALL, "tr_TR.UTF-8")) SKIP("the locale tr_TR.UTF-8 is not installed");
+    KILN_SCOPE;
+    const char *path = BUILD_FOLDER "/tests/turkish.txt";
+    FILE *file = fopen(path, "w");
+    EXPECT(file &&
+           fputs("% A comment\n%%MATRIXMARKET MATRIX COORDINATE REAL GENERAL\n2 2 1\n1 1 5\n", file) >= 0);
+    EXPECT(fclose(file) == 0);
+    /* Unless its banner is seen, it passes for a table. */
+    EXPECT_ERROR(kiln_check(kiln_load(path)), KILN_ERROR_FORMAT, "%%MatrixMarket");
+    (void)setlocale(LC_ALL, "C");
 }

@@ -1,7 +1,7 @@
 /* Rules about the scheduler, the container, the kernel module and its device nodes. */
+#include "base/letters.h"
 #include "device/cuda/diagnosis_rules.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <string.h>
 
@@ -63,7 +63,7 @@ bool job_has_no_gpu(const cuda_evidence *e, finding *found) {
                conclude(found, SAY("Slurm job %.20s did not ask for a GPU", machine->job),
                         "SLURM_JOB_GPUS, SLURM_STEP_GPUS and SLURM_GPUS_ON_NODE are not set", ask);
     const char *fault = e->symptom.code == CUDA_NO_DEVICE ? fault_in_visible_devices(e) : NULL;
-    if (!fault || !machine->container || !isdigit((unsigned char)*e->visible)) return false;
+    if (!fault || !machine->container || !is_digit(*e->visible)) return false;
     return conclude(
         found, "Slurm numbered this job's GPU as the host does, but the container counts from 0",
         SAY("CUDA_VISIBLE_DEVICES is \"%.200s\", and %s; %s; %s", e->visible, fault, machine->job_gpus,

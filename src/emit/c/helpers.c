@@ -1,7 +1,7 @@
 /* The small functions that generated C calls, and the choice of those that a text needs. */
+#include "base/letters.h"
 #include "emit/c/writer.h"
 
-#include <ctype.h>
 #include <string.h>
 
 static const c_helper shared_helpers[] = {
@@ -91,7 +91,7 @@ static void list_instances(arena *memory, instance_list *list, const c_helper *h
                 list_instance(memory, list, (instance){instantiate(memory, at->name, at, type), at, type});
 }
 
-static bool is_in_identifier(char c) { return c == '_' || isalnum((unsigned char)c); }
+static bool is_in_identifier(char c) { return c == '_' || is_alphanumeric(c); }
 
 static bool mentions(const text *code, const char *name) {
     const char *start = text_string(code);

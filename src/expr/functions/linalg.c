@@ -1,8 +1,8 @@
 #include "base/error.h"
+#include "base/letters.h"
 #include "expr/registry.h"
 
 #include <string.h>
-#include <strings.h>
 
 static _Noreturn void refuse_choice(function_call *call, int position, const char *choices) {
     leave_arena(&call->memory, fail(KILN_ERROR_VALUE,
@@ -14,9 +14,9 @@ static _Noreturn void refuse_choice(function_call *call, int position, const cha
 /* Whether the text is `other` and not `usual`, in either case. */
 static bool chooses_other(function_call *call, int position, const char *usual, const char *other) {
     const char *chosen = text_at(call, position);
-    if (strcasecmp(chosen, usual) != 0 && strcasecmp(chosen, other) != 0)
+    if (!is_same_word(chosen, usual) && !is_same_word(chosen, other))
         refuse_choice(call, position, arena_format(&call->memory, "'%s' or '%s'", usual, other));
-    return strcasecmp(chosen, other) == 0;
+    return is_same_word(chosen, other);
 }
 
 static kiln_transposition transposition_at(function_call *call, int position) {
