@@ -70,9 +70,18 @@ static void run_errands(void) {
     return_to_error_checkpoint(&before);
 }
 
+void (*after_growth)(void);
+static _Thread_local bool has_grown;
+
+void note_growth(void) { has_grown = true; }
+
 void end_call(call *ending) {
     if (!ending->outer) remove_unneeded_tags();
     while (ending->count > 0) release_node(ending->nodes[--ending->count]);
+    if (!ending->outer && has_grown) {
+        if (after_growth && !call_has_failed()) after_growth();
+        has_grown = false;
+    }
     if (ending->nodes != ending->inline_nodes) free(ending->nodes);
     innermost = ending->outer;
     if (ending->outer) return;

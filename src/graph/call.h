@@ -31,6 +31,10 @@ void end_call(call *ending);
 /* Takes a reference that the innermost call drops when it ends. NULL if `kept` is, or memory ran out. */
 node *keep_for_call(node *kept);
 
+/* The scheduler's function for the end of an outermost call that took memory, once its nodes are gone. */
+extern void (*after_growth)(void);
+void note_growth(void);
+
 /* Lets other threads in while this one waits for a device. Nodes that it needs meanwhile must be held. */
 void pause_call(void);
 void resume_call(void);

@@ -44,6 +44,7 @@ storage *allocate_storage(device *owner, int64_t bytes) {
     if (allocate_buffer(current_stream(owner), (size_t)bytes, &memory) != KILN_OK) return NULL;
     storage *made = new_storage(owner, memory);
     if (made && open_command_list) set_buffer_tenant(memory, made);
+    note_growth();
     return made;
 }
 
@@ -89,6 +90,7 @@ void excuse_storage(storage *stale) {
 }
 
 static void count_as_stale(storage *unheld) {
+    if (unheld->holders > 0 || unheld->stale_link) return;
     unheld->next_stale = census.first_stale;
     unheld->stale_link = &census.first_stale;
     if (census.first_stale) census.first_stale->stale_link = &unheld->next_stale;
@@ -109,6 +111,8 @@ static void add_storage_holders(storage *held, int count) {
 }
 
 static void join_storage(node *value, storage *in) {
+    /* No cell may ever hold it, as with what a library or a kernel stores on the way to something else. */
+    if (!in->first_node) count_as_stale(in);
     value->as.stored.in = in;
     value->as.stored.next = in->first_node;
     value->as.stored.link = &in->first_node;
@@ -190,6 +194,9 @@ static void disconnect(node *user, node **dead) {
         edge *leaving = &user->edges[i];
         *leaving->link = leaving->next;
         if (leaving->next) leaving->next->link = leaving->link;
+        /* A storage that was excused for the size of its readers may now have only small ones. */
+        if (leaving->operand->kind == NODE_STORED && user->size >= leaving->operand->size)
+            count_as_stale(leaving->operand->as.stored.in);
         if (--leaving->operand->references > 0) continue;
         leaving->operand->next_in_walk = *dead;
         *dead = leaving->operand;
@@ -235,7 +242,6 @@ void replace_held_node(node **held, node *value) {
 }
 
 void store_node(node *value, storage *in, const layout *where) {
-    bool was_routine = value->kind == NODE_ROUTINE;
     node *dead = NULL;
     disconnect(value, &dead);
     value->kind = NODE_STORED;
@@ -244,6 +250,4 @@ void store_node(node *value, storage *in, const layout *where) {
     value->weight = value->routine_count = 0;
     join_storage(value, in);
     free_nodes(dead);
-    /* A routine is stored even if no cell holds it, and is then stale from the start. */
-    if (was_routine && in->holders == 0 && !in->stale_link) count_as_stale(in);
 }

@@ -151,13 +151,13 @@ void free_retired_storage(void);
 /* Makes `value` a stored node, which drops its operands or leaves its old storage. */
 void store_node(node *value, storage *in, const layout *where);
 
-/* Storage is live while a cell holds a node of it, and stale once only pending nodes still read it. */
+/* Storage is live while a cell holds a node of it, and stale while only pending nodes read it. */
 typedef struct {
     int64_t live_bytes, stale_bytes;
     storage *first_stale;
 } storage_census;
 const storage_census *take_storage_census(void);
-/* Stops counting a stale storage. */
+/* Stops counting a stale storage, until it loses a large reader. */
 void excuse_storage(storage *stale);
 
 #endif

@@ -27,6 +27,8 @@ static kiln_status find_readers(const storage *of, write_scope scope, int64_t *a
         node *reader = stack;
         stack = reader->next_in_walk;
         if (reader == scope.exempt) continue;
+        /* One that was made of numbers alone has no device, though a kernel has since stored a part of it. */
+        reader->owner = of->owner;
         if (reader->holders > (reader == scope.own)) {
             /* The writer's own node cannot be moved from under it. */
             *allowance = reader == scope.own ? -1 : *allowance - node_bytes(reader);
@@ -85,17 +87,31 @@ void add_relief_postponers(int count) {
     own_postponers += count;
 }
 
-/* A storage whose readers are larger than it is left alone: evaluating them would only take more memory. */
-void relieve_stale_storage(void) {
+static storage *stale_to_relieve(int newest_spared) {
     const storage_census *census = take_storage_census();
-    while (census->first_stale && census->stale_bytes > 2 * census->live_bytes &&
-           postponers == own_postponers) {
-        storage *stale = census->first_stale;
+    if (census->stale_bytes <= 2 * census->live_bytes || postponers != own_postponers) return NULL;
+    storage *stale = census->first_stale;
+    for (int i = 0; stale && i < newest_spared; i++) stale = stale->next_stale;
+    return stale;
+}
+
+/* A storage whose readers are larger than it is left alone: evaluating them would only take more memory. */
+static void relieve_all_but(int newest_spared) {
+    kiln_status status = KILN_OK;
+    for (storage *stale; status == KILN_OK && (stale = stale_to_relieve(newest_spared));) {
         bool is_clear;
         error_checkpoint before;
         set_error_checkpoint(&before);
         excuse_storage(stale);
-        clear_readers(stale, (write_scope){0}, (int64_t)buffer_bytes(stale->memory), &is_clear);
+        status = clear_readers(stale, (write_scope){0}, (int64_t)buffer_bytes(stale->memory), &is_clear);
         return_to_error_checkpoint(&before);
     }
 }
+
+void relieve_stale_storage(void) { relieve_all_but(0); }
+
+/* Any loop can pile up old values, by keeping a pending sum of each. But the newest are more likely operands
+ * of the expression that is being built, as a product is of its bias, and evaluating would cost it fusion. */
+static void relieve_after_growth(void) { relieve_all_but(2); }
+
+__attribute__((constructor)) static void watch_growth(void) { after_growth = relieve_after_growth; }

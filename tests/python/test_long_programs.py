@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from device_memory import start_counting_bytes
 from numpy.testing import assert_array_equal
 
 STEPS = {
@@ -45,3 +46,49 @@ def test_a_list_of_many_arrays_among_numbers_is_differentiated(xp):
     assert_array_equal(xp.asarray(rows(xp.asarray(x))), np.array(rows(x)))
     slopes = [np.sum(np.array(rows(x + step)) - np.array(rows(x))) for step in np.eye(2)]
     assert_array_equal(xp.grad(lambda x: xp.sum(xp.asarray(rows(x))))(x), slopes)
+
+
+def log_and_evaluate(xp, u, log):
+    log.append(u[5])
+    if xp is not np:
+        xp.eval(u)
+
+
+def log_and_look(xp, u, log):
+    log.append((u * u).sum())
+    float(abs(u).max())
+
+
+def log_look_and_write(xp, u, log):
+    log_and_look(xp, u, log)
+    xp.zeros(2)[0] = 1
+
+
+def add_up_and_evaluate(xp, u, log):
+    log[:] = [sum(log) + u]
+    log_and_evaluate(xp, u, [])
+
+
+LOOPS_THAT_LOG = {
+    "evaluated": (lambda xp, u: u * 0.5 + 1, log_and_evaluate),
+    "looked": (lambda xp, u: u * 0.5 + 1, log_and_look),
+    "written": (lambda xp, u: u * 0.5 + 1, log_look_and_write),
+    "added": (lambda xp, u: u * 0.5 + 1, add_up_and_evaluate),
+    "transformed": (lambda xp, u: xp.fft.ifft(xp.fft.fft(u)).real, log_and_look),
+    "multiplied": (lambda xp, u: (u.reshape(-1, 32) @ xp.eye(32)).reshape(-1), log_and_look),
+}
+
+
+@pytest.mark.parametrize(("step", "note"), LOOPS_THAT_LOG.values(), ids=LOOPS_THAT_LOG)
+def test_a_loop_that_logs_each_value_without_reading_it_keeps_only_a_few(xp, step, note):
+    def log_of(xp):
+        u, log = xp.arange(4096.0), []
+        for _ in range(60):
+            u = step(xp, u)
+            note(xp, u, log)
+        return log
+
+    before = start_counting_bytes()
+    log = log_of(xp)
+    assert xp.stats()["peak_bytes"] - before < 20 * 4096 * 8
+    np.testing.assert_allclose(np.asarray(xp.stack(log)), log_of(np), 1e-12)
