@@ -87,7 +87,7 @@ static bool find_distance(const ir_instruction *poll, const ir_instruction *acce
 
 /* A lock may share an array with what it guards. One that is taken by an exchange is released where it was
  * taken, and if the places cannot be compared a plain store is more likely to that data. But a thread that
- * waited for its turn may pass it on anywhere. */
+ * waited for its turn may pass it on anywhere, by a write that is not a mere count. */
 static int deeds_of_write(const ir_instruction *write, const ir_instruction *poll) {
     const ir_access *access = &write->as.access, *polled = &poll->as.access;
     if (access->buffer != polled->buffer) return 0;
@@ -97,7 +97,9 @@ static int deeds_of_write(const ir_instruction *write, const ir_instruction *pol
     bool releases = find_distance(poll, write, &distance)
                         ? distance <= 0 && distance > -access->count
                         : write->op == IR_ATOMIC || access->flags & IR_ACCESS_VOLATILE;
-    return MAY_WRITE_A_LOCK | (releases || !exchanges ? RELEASES : 0);
+    bool signals =
+        write->op == IR_ATOMIC ? access->atomic == IR_ATOMIC_EXCHANGE : access->flags & IR_ACCESS_VOLATILE;
+    return MAY_WRITE_A_LOCK | (releases || (!exchanges && signals) ? RELEASES : 0);
 }
 
 static int deeds_of(const ir_instruction *whole, const poll_list *polls) {

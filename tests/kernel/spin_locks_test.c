@@ -80,6 +80,30 @@ KILN_KERNELS(locking,
         kiln_fence();
         kiln_atomic_add(&counters[1], 1);
     }
+    static void wait_for_ticket(int *counters) {
+        int ticket = kiln_atomic_add(counters, 1);
+        while (*(volatile int *)(counters + 1) != ticket) continue;
+        kiln_fence();
+    }
+    static void draw_two_tickets(int counters[4], int sums[4]) {
+        wait_for_ticket(&counters[0]);
+        wait_for_ticket(&counters[2]);
+        sums[0] += 1;
+        kiln_fence();
+        kiln_atomic_add(&counters[3], 1);
+        kiln_atomic_add(&counters[1], 1);
+    }
+    static void count_in_pairs_by_bits(const int unused[4], int pairs[4]) {
+        while (kiln_atomic_or(&pairs[0], 1)) continue;
+        kiln_fence();
+        pairs[1] += 1;
+        while (kiln_atomic_or(&pairs[2], 1)) continue;
+        kiln_fence();
+        pairs[3] += 1;
+        give_up(&pairs[2]);
+        give_up(&pairs[0]);
+        (void)unused;
+    }
     /* Each ticket has a place of its own, at which the one before passes on the turn. */
     static void pass_turns(int turns[1025], int sums[4]) {
         long ticket = kiln_atomic_add(&sums[1], 1);
@@ -126,6 +150,8 @@ static void expect_every_lock_to_work(native_policy policy) {
     EXPECT_VALUES(sums_after("count_in_pairs"), 0, 2048, 0, 1024);
     EXPECT_VALUES(sums_after("count_in_chosen_pairs"), 0, 1024, 0, 1024);
     EXPECT_VALUES(sums_after("draw_tickets"), 1024, 0, 0, 0);
+    EXPECT_VALUES(sums_after("draw_two_tickets"), 1024, 0, 0, 0);
+    EXPECT_VALUES(sums_after("count_in_pairs_by_bits"), 0, 1024, 0, 1024);
     EXPECT_VALUES(sums_with_locks("pass_turns", 1025), 1024, 1024, 0, 0);
     EXPECT_VALUES(sums_after("count_by_groups"), 1024, 0, 0, 0);
     alarm(0);
