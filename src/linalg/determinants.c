@@ -103,7 +103,10 @@ static node *gradient_of_determinant(const application *applied) {
     if (!(moved = node_select(is_regular, constant_like(moved, 0), moved))) return NULL;
     node *value = determinant_of_factored(a, factors, subtract(applied->inputs[EXPONENTS], moved));
     node *sides = times_power_of_two(identity_like(a, rows_of(a), rows_of(a)), per_matrix(moved));
-    return multiply(per_matrix(conjugate(value)), solve_factored(a, factors, sides, true));
+    node *cofactors = multiply(per_matrix(conjugate(value)), solve_factored(a, factors, sides, true));
+    if (is_differentiated(a) || rows_of(a) == 1) return cofactors;
+    /* A matrix of zeros has no scale beside which its nudge is small. */
+    return node_select(node_cast(size, KILN_BOOL), cofactors, constant_like(cofactors, 0));
 }
 
 static kiln_status forward_determinant(const application *applied, node *const *tangents, node **results) {

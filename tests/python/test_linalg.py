@@ -605,6 +605,10 @@ def test_the_gradient_of_a_singular_determinant_feels_its_small_pivots(xp, kind,
     assert_near(gradient, np.diag([0, 0, large * small]), kind, 1)  # The cofactors.
 
 
+def test_a_matrix_of_zeros_has_cofactors_of_zero(xp):
+    assert xp.grad(linalg.det)(xp.zeros((2, 2), dtype=xp.float32)).tolist() == [[0, 0], [0, 0]]
+
+
 def test_the_gradient_of_a_singular_determinant_is_in_range_where_its_cofactors_are(xp):
     for a, place, cofactor in [
         (np.diag([1, 1e-33, 0]), (2, 2), 1e-33),
