@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -75,10 +76,7 @@ static bool is_link_to_stream(char *link, int *descriptor) {
     long number = strtol(name, &end, 10);
     if (*end || end == name || number < 0 || number > INT_MAX) return false;
     *descriptor = (int)number;
-    struct stat stream, folder, own;
-    /* A pipe or a terminal is better opened afresh, since the process may have made its own non-blocking. */
-    if (fstat(*descriptor, &stream) != 0 || !(S_ISREG(stream.st_mode) || S_ISSOCK(stream.st_mode)))
-        return false;
+    struct stat folder, own;
     *name = '\0';
     bool is_own = stat(link, &folder) == 0 && stat("/proc/self/fd", &own) == 0 &&
                   folder.st_dev == own.st_dev && folder.st_ino == own.st_ino;
@@ -185,6 +183,9 @@ kiln_status begin_replacement(replacement *file, const char *path, mode_t mode) 
 kiln_status write_replacement(replacement *file, const void *bytes, size_t length) {
     for (const char *at = bytes; length > 0;) {
         ssize_t written = write(file->descriptor, at, length);
+        /* The process may have made its own stream non-blocking. */
+        if (written < 0 && errno == EAGAIN && poll(&(struct pollfd){file->descriptor, POLLOUT, 0}, 1, -1) > 0)
+            continue;
         if (written < 0 && errno == EINTR) continue;
         if (written < 0) return fail_on_file("write", file->path);
         at += written;

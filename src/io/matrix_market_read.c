@@ -61,8 +61,9 @@ static kiln_status choose_word(const word_lines *line, int place, const char *co
 
 /* Only a byte order mark may come before it in its line. */
 static bool has_banner_line(const char *letters) {
-    const char *found = find_word(letters, "%%MatrixMarket");
-    return found && (found == letters || is_one_of(found[-1], "\r\n\xbf\xfe\xff"));
+    for (const char *found = letters; (found = find_word(found, "%%MatrixMarket")); found++)
+        if (found == letters || is_one_of(found[-1], "\r\n\xbf\xfe\xff")) return true;
+    return false;
 }
 
 /* A banner that is out of place, has a blank in it or is in UTF-16 counts too, so that the file is refused as

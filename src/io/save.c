@@ -3,14 +3,25 @@
 #include "base/error.h"
 #include "base/float_environment.h"
 #include "base/interruption.h"
+#include "base/letters.h"
+#include "base/system_files.h"
 #include "io/foreign.h"
 #include "io/formats.h"
 #include "kiln.h"
 
 #include <string.h>
 
+/* The command reads a member of an archive as FILE:NAME, and a file of that name would hide it. */
+static kiln_status refuse_member(const char *path) {
+    const char *name = file_name_of(path);
+    if (!find_word(name, ".npz:") && !find_word(name, ".safetensors:")) return KILN_OK;
+    return fail(KILN_ERROR_VALUE, cause("cannot write %s: it names one array of an archive", path),
+                "An archive is written whole: give save_all each array with its name.");
+}
+
 static kiln_status choose_format(const char *path, const save_request *asked, const file_format **format) {
     if (asked->options.format) return find_format(asked->options.format, format);
+    TRY(refuse_member(path));
     if ((*format = format_of_path(path))) return KILN_OK;
     TRY(refuse_foreign_suffix(path));
     bool is_sparse = asked->count == 1 && kiln_is_sparse(asked->items[0].array);

@@ -5,6 +5,7 @@ import pty
 import re
 import shutil
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -148,6 +149,27 @@ def test_saving_to_a_pipe_that_does_not_block_waits_for_its_reader(host):
         done = host.run("eval", "save('/dev/stdout', arange(10**5), format='csv')", stdout=writing)
         os.close(writing)
         assert (done.returncode, read.result().split()) == (0, [str(i) for i in range(10**5)])
+
+
+def test_a_save_to_a_pipe_keeps_its_place_among_what_c_prints():
+    program = """
+import ctypes, kiln_array as xp
+ctypes.CDLL(None).puts(b"before")
+xp.save("/dev/stdout", xp.arange(2), format="csv")
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", program],
+        env=os.environ | {"PYTHONUNBUFFERED": ""},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert done.stdout == "before\n0\n1\n"
+
+
+def test_one_array_of_an_archive_is_not_written_alone(host):
+    done = host.run("eval", "ones(2)", "-o", "all.npz:w")
+    assert done.returncode == 1 and "save_all" in done.stderr and not list(host.folder.glob("all*"))
 
 
 def test_named_arrays_are_not_one_result(host):

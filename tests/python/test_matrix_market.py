@@ -142,7 +142,13 @@ def test_a_file_without_its_banner_is_not_taken_for_a_table(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "content", [f"% remark\n{PLAIN}".encode(), PLAIN.replace("%%", "%% ").encode(), PLAIN.encode("utf-16")]
+    "content",
+    [
+        f"% remark\n{PLAIN}".encode(),
+        f"% of %%MatrixMarket\n{PLAIN}".encode(),
+        PLAIN.replace("%%", "%% ").encode(),
+        PLAIN.encode("utf-16"),
+    ],
 )
 def test_a_file_with_an_irregular_banner_is_refused_whatever_its_name(tmp_path, content):
     (tmp_path / "m.dat").write_bytes(content)

@@ -197,6 +197,8 @@ def test_the_content_settles_how_it_is_read(read, content, expected):
         ("size\n1,5\n2,5\n", "line 2: '1,5' may be one number or several", {"decimal": ","}, [1.5, 2.5]),
         ("3\n1,5\n", "line 2: '1,5' may be one number or several", {"delimiter": ";"}, [3, 1.5]),
         ("1,05\n", "line 1: '1,05' may be one number or several", {"delimiter": ","}, [[1, 5]]),
+        ("1.52.5,3\n1,2,3\n", "line 1: '1.52.5' in column 1 is not", {"skip_lines": 1}, [[1, 2, 3]]),
+        ("x y\n1.5-2.5\n1.5 -2\n", "line 2: '1.5-2.5' in column 1 is not", {"skip_lines": 2}, [[1.5, -2]]),
         ("x,2020\n1.5,2\n", "line 1: 'x' in column 1 is not a number", {"skip_lines": 1}, [[1.5, 2]]),
         (
             "2\n1.5,2.5\n",

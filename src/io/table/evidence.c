@@ -47,7 +47,7 @@ line_summary summarise_line(const table_plan *plan, const table_line *line, surv
         } else {
             summary.name_count += !is_placeholder(cell.letters);
             note_first(&summary.first_word, &cell);
-            summary.has_lookalike |= resembles_number(cell.letters);
+            *(resembles_number(cell.letters) ? &summary.has_lookalike : &summary.has_plain_word) = true;
         }
         if (notes && cell.column > 0 && length_of(cell.letters) > 1)
             notes->has_leading_zero |= cell.letters.start[0] == '0' && is_digit(cell.letters.start[1]);

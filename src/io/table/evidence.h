@@ -26,6 +26,7 @@ typedef struct {
     int64_t missing_count, name_count; /* Of words such as NA, and of those that stand for no value. */
     placed_cell first_word;            /* The first that is neither a number nor missing. */
     bool has_lookalike;                /* One of those resembles a number. */
+    bool has_plain_word;               /* One does not. */
 } line_summary;
 
 typedef struct {

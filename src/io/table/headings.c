@@ -44,7 +44,7 @@ static bool may_be_row(const survey *work, const line_summary *heading) {
 }
 
 /* A heading with numbers in it, or with what stands for them, may be a row with a mistake, unless it has a
- * shape of its own. */
+ * shape of its own. Just above the rows that is no sign: their cells may have run together, as in 1.5-2.5. */
 kiln_status check_headings(const survey *work) {
     table_line line;
     for (line_reader lines = work->headings;;) {
@@ -53,7 +53,9 @@ kiln_status check_headings(const survey *work) {
         line_summary heading = summarise_line(work->plan, &line, NULL);
         if (!heading.first_word.letters.start || !may_be_row(work, &heading)) continue;
         bool starts_with_number = heading.number_count && heading.first_word.column > heading.first_filled;
-        if (starts_with_number || heading.end_filled == work->first_row.end_filled ||
+        bool is_garbled =
+            heading.has_lookalike && !heading.has_plain_word && line.number == work->header.line.number;
+        if (starts_with_number || is_garbled || heading.end_filled == work->first_row.end_filled ||
             heading.end_filled == work->plan->end_column)
             return refuse_word(
                 work, &heading.first_word,
