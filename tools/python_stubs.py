@@ -37,9 +37,9 @@ DEFAULTS = {bool: "bool", str: "str"}
 RESULTS = {
     "Any": "item",
     "DType": "dtype result_type",
-    "None": "add_at matmul_into print put put_along_axis seed synchronize",
+    "None": "add_at matmul_into put put_along_axis seed synchronize",
     "bool": "can_cast isdtype set_tf32",
-    "int": "len ndim size",
+    "int": "ndim size",
     "str": "device",
     "tuple[Array, ...]": "broadcast_arrays meshgrid nonzero split unstack",
     "tuple[Array, Array]": "histogram linalg.lu_factor topk",

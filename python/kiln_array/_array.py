@@ -51,6 +51,14 @@ def _on_host(value: Any) -> Any:
     return value.__array__() if type(value) is Array else value
 
 
+def _is_foreign_gpu_array(value: object) -> bool:
+    """Its own library can read a Kiln array where it is, and would refuse a copy on the host."""
+    kind = type(value)
+    return (
+        kind is not Array and hasattr(kind, "__array_ufunc__") and hasattr(kind, "__cuda_array_interface__")
+    )
+
+
 def _unary(function: bytes) -> Callable[[Array], Array]:
     def apply(self: Array, /) -> Any:
         return _calls.call_encoded(function, 1, self._arg)
@@ -335,10 +343,10 @@ class Array:
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **keywords: Any) -> Any:
         """`ndarray + x` is Kiln's work. NumPy does any other on copies, so that `ndarray += x` writes in place."""
         reflected = _REFLECTED_UFUNCS.get(ufunc.__name__) if method == "__call__" and not keywords else None
-        if reflected and inputs[0] is not self:
+        if reflected and _host.is_numpys_own(ufunc) and _host.is_plain_numpy(inputs[0]):
             return getattr(self, reflected)(inputs[0])
         written = inputs[:1] if method == "at" else keywords.get("out", ())
-        if any(type(each) is Array for each in written):
+        if any(type(each) is Array for each in written) or any(map(_is_foreign_gpu_array, inputs)):
             return NotImplemented
         keywords = {name: _on_host(each) for name, each in keywords.items()}
         return getattr(ufunc, method)(*map(_on_host, inputs), **keywords)
@@ -400,7 +408,7 @@ class Array:
 
     def sort(self, axis: int = -1, *, descending: bool = False) -> None:
         """Sorts in place."""
-        self[...] = _calls.call(b"sort", (self,), {"axis": axis, "descending": descending})
+        _calls.call(b".sort", (self,), {"axis": axis, "descending": descending})
 
     all = make_method("all")
     any = make_method("any")

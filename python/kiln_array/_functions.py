@@ -15,6 +15,8 @@ _BY_HAND = (
     "save",
     "save_all",
 )
+# Python's own serve, and `import *` must not replace them.
+_BUILT_IN = ("len", "print")
 
-globals().update({name: function for name, function in functions_in("").items() if name not in _BY_HAND})
+globals().update({name: made for name, made in functions_in("").items() if name not in _BY_HAND + _BUILT_IN})
 del functions_in

@@ -30,6 +30,18 @@ def is_numpy_scalar(value: object) -> bool:
     return "numpy" in sys.modules and isinstance(value, sys.modules["numpy"].generic)
 
 
+def is_numpys_own(ufunc: Any) -> bool:
+    """A user's ufunc may have the same name as one of NumPy's."""
+    return getattr(sys.modules["numpy"], ufunc.__name__, None) is ufunc
+
+
+def is_plain_numpy(value: Any) -> bool:
+    """Whether it is an array or a scalar of NumPy's that an upload loses nothing of."""
+    numpy = sys.modules["numpy"]
+    is_masked = "numpy.ma" in sys.modules and numpy.ma.isMaskedArray(value)
+    return isinstance(value, (numpy.ndarray, numpy.generic)) and not is_masked and value.dtype.name in BY_NAME
+
+
 # Pickles name this function, so it keeps its module, name and arguments.
 def from_memory(data: object, shape: Sequence[int], dtype: DType, device: str | None = None) -> _array.Array:
     """Copies row-major elements from bytes or an address."""

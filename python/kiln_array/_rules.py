@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import math
+import sys
 from collections.abc import Callable, Sequence
 from ctypes import CFUNCTYPE, POINTER, byref, c_bool, c_char_p, c_int, c_size_t, c_uint64, c_void_p
 from typing import Any, NamedTuple
@@ -140,14 +141,27 @@ def _arrays_in(tree: Any) -> list[Array]:
     return [_array_of(leaf) for leaf in leaves_of(tree) if _holds_array(leaf)]
 
 
+def _can_change(host: Any) -> bool:
+    """Whether a NumPy array, or the memory that it is a view of, can be written."""
+    while hasattr(host, "flags"):
+        if host.flags.writeable or host.base is None:
+            return bool(host.flags.writeable)
+        host = host.base
+    try:
+        with memoryview(host) as memory:
+            return not memory.readonly
+    except TypeError:
+        return True
+
+
 def _frozen(leaf: Any) -> Any:
-    """A read-only copy of a NumPy array. One that is such a copy already is shared, so nesting costs nothing."""
-    flags = getattr(leaf, "flags", None)
-    if not hasattr(leaf, "__array_interface__") or flags is None or (flags.owndata and not flags.writeable):
+    """A read-only copy of a NumPy array. One that cannot change is shared, so nesting costs nothing."""
+    if not (hasattr(leaf, "__array_interface__") and hasattr(leaf, "flags") and _can_change(leaf)):
         return leaf
-    copy = leaf.copy()
+    is_broadcast = 0 in leaf.strides
+    copy = (leaf[tuple(slice(None if step else 1) for step in leaf.strides)] if is_broadcast else leaf).copy()
     copy.setflags(write=False)
-    return copy
+    return sys.modules["numpy"].broadcast_to(copy, leaf.shape, subok=True) if is_broadcast else copy
 
 
 def _with_frozen_hosts(tree: Any) -> Any:

@@ -244,3 +244,7 @@ def test_jax_waits_for_an_export_and_keeps_the_address(jax, ballast):
         theirs = jax.numpy.from_dlpack(ours)
         assert float(theirs.min()) == turn
         assert theirs.unsafe_buffer_pointer() == address_of(ours)
+
+
+def test_numpys_ufuncs_leave_a_cupy_array_to_cupy(cupy):
+    assert np.add(xp.arange(3), cupy.arange(3)).tolist() == [0, 2, 4]

@@ -418,3 +418,20 @@ def test_a_loop_over_elements_writes_its_derivatives_in_place(xp):
     x = xp.asarray(np.ones(SIZE))
     for derivative in (lambda: xp.grad(loss)(x), lambda: xp.jvp(loss, (x,), (x,))[1]):
         assert peak_in_arrays(xp, derivative) < 2.5
+
+
+@pytest.mark.parametrize("kind", ["mapped", "bytes", "transposed", "broadcast"])
+def test_a_checkpoint_copies_no_more_of_a_numpy_array_than_can_change(xp, tmp_path, kind):
+    fixed, row = np.ones((50, 40)), np.ones(40)
+    fixed.setflags(write=False)
+    np.save(tmp_path / "table.npy", fixed)
+    table = {
+        "mapped": np.load(tmp_path / "table.npy", mmap_mode="r"),
+        "bytes": np.frombuffer(fixed.tobytes()),
+        "transposed": fixed.T,
+        "broadcast": np.broadcast_to(row, (50, 40)),
+    }[kind]
+    seen = xp.checkpoint(lambda given: given)(table)
+    row[:] = 2
+    assert seen.shape == table.shape and (seen == 1).all()
+    assert seen.strides == table.strides if kind == "broadcast" else seen is table

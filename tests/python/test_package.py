@@ -86,6 +86,25 @@ def test_numpys_operators_leave_the_work_to_kiln_unless_they_write(xp):
             write()
 
 
+def test_a_users_ufunc_is_not_taken_for_numpys_of_that_name(xp):
+    def power(volts, amperes):
+        return volts * amperes
+
+    x = xp.asarray([2, 3])
+    assert x.__array_ufunc__(power, "__call__", np.array([2, 3]), x).tolist() == [4, 9]
+
+
+def test_numpy_does_the_work_on_what_kiln_cannot_hold(xp):
+    x = xp.asarray([1, 2])
+    assert np.multiply(np.ma.masked_array([3, 4], [0, 1]), x).tolist() == [3, None]
+    assert np.add(np.datetime64("2020-01-01"), x).astype(str).tolist() == ["2020-01-02", "2020-01-03"]
+    assert type(np.multiply(2, x)) is np.ndarray
+
+
+def test_importing_every_name_leaves_pythons_len_and_print():
+    assert "sin" in vars(kiln_array) and not vars(kiln_array).keys() & {"len", "print"}
+
+
 @pytest.mark.parametrize("shape", [(2,), (2, 1)])
 def test_a_product_in_place_keeps_its_shape(xp, shape):
     a = xp.eye(2)

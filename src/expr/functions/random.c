@@ -82,10 +82,10 @@ static kiln_arg choice(function_call *call) {
 #define EXTENTS_AND_TYPE "*shape, dtype=None, device=None"
 
 static const function_row rows[] = {
-    {{"rand", "random_uniform random.rand random.random", EXTENTS_AND_TYPE, "Uniform numbers in [0, 1)."},
+    {{"rand", "random.rand random.random", EXTENTS_AND_TYPE, "Uniform numbers in [0, 1)."},
      drawn,
      {.drawn = kiln_random_uniform}},
-    {{"randn", "random_normal random.randn random.standard_normal", EXTENTS_AND_TYPE,
+    {{"randn", "random.randn random.standard_normal", EXTENTS_AND_TYPE,
       "Normal numbers of mean 0 and standard deviation 1."},
      drawn,
      {.drawn = kiln_random_normal}},

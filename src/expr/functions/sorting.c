@@ -14,6 +14,13 @@ static kiln_arg sort_with(function_call *call,
 
 static kiln_arg sort(function_call *call) { return sort_with(call, kiln_sort_ex); }
 
+static kiln_arg sort_in_place(function_call *call) {
+    kiln_sort_options options = {sizeof options, flag_at(call, 2)};
+    kiln_array *x = array_at(call, 0);
+    require(call, kiln_assign(x, kiln_sort_ex(x, axis_at(call, 1), &options)));
+    return none_value();
+}
+
 static kiln_arg argsort(function_call *call) { return sort_with(call, kiln_argsort_ex); }
 
 /* The results are in order whatever `sorted` says. */
@@ -91,6 +98,7 @@ static const function_row rows[] = {
      searchsorted,
      {0}},
     {{"sort", "", SORT, "A sorted copy, in which NaN is greatest."}, sort, {0}},
+    {{".sort", "", SORT, "Sorts in place."}, sort_in_place, {0}},
     {{"topk", "", "x, /, k, axis=-1, *, largest=True, sorted=True",
       "The k greatest or least elements, in order, and their positions."},
      topk,

@@ -203,3 +203,5 @@ for name in ("quantile", "nanquantile"):
     case(name, c=whole, x=sample("complex64"), q=0.5, raises=TypeError)
 case("quantile", c="kiln_quantile(x, q, KILN_ALL_AXES)", x=np.zeros(0), q=0.5, raises=ValueError)
 case("nanquantile", c="kiln_nanquantile(x, q, KILN_ALL_AXES)", x=np.zeros(0), q=0.5)
+
+case(".sort", "x.sort(0); x", "CHECK(kiln_assign(x, kiln_sort(x, 0))); x", x=sample(), tolerance=0)
