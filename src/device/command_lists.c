@@ -105,6 +105,8 @@ void return_temporary(command_list *list, buffer *unneeded) {
 
 void set_buffer_tenant(buffer *temporary, void *tenant) { temporary->tenant = tenant; }
 
+bool has_tenant(const buffer *asked) { return asked->tenant != NULL; }
+
 kiln_status evict_tenants(command_list *from, kiln_status (*evict)(void *tenant)) {
     for (size_t i = 0; i < from->entries.count; i++) {
         const list_entry *entry = &from->entries.items[i];

@@ -16,6 +16,7 @@ void free_command_list(command_list *list);
 /* A buffer that was allocated while the list was open is a temporary, and its `tenant` is whoever has it
  * still. Each must be moved to other memory before the list is issued. */
 void set_buffer_tenant(buffer *temporary, void *tenant);
+bool has_tenant(const buffer *asked);
 kiln_status evict_tenants(command_list *from, kiln_status (*evict)(void *tenant));
 /* Drops the commands that change nothing but temporaries, and makes graphs of the rest where it can. */
 kiln_status finish_command_list(command_list *list);

@@ -3,6 +3,7 @@
 #include "base/heap.h"
 #include "base/interval_tree.h"
 #include "base/log.h"
+#include "device/command_lists.h"
 #include "device/outside.h"
 #include "graph/build.h"
 #include "schedule/evaluate.h"
@@ -53,10 +54,12 @@ static kiln_status detach_readers(node **value) {
 }
 
 /* Part of a storage cannot be exposed, since the rest may be another cell's. An empty value has no readers
- * for `make_exclusive` to find, though other cells may hold it. */
+ * for `make_exclusive` to find, though other cells may hold it. And a value that was pending until a step
+ * needed it is in a temporary of that recording, and will not keep its address. */
 static kiln_status take_whole_storage(node **value) {
     TRY(make_exclusive(value));
-    if (is_whole_storage(*value) && (*value)->size > 0) return KILN_OK;
+    if (is_whole_storage(*value) && (*value)->size > 0 && !has_tenant(storage_of(value)->memory))
+        return KILN_OK;
     node *copy = evaluate_densely(node_copy(*value));
     if (!copy) return last_status();
     replace_held_node(value, copy);

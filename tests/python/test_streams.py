@@ -80,3 +80,17 @@ def test_unified_memory_computes_and_a_gpu_answers_to_its_uuid(device):
     x = xp.empty_unified(3, dtype=xp.int32, device=xp.device_uuids().get(device, device))
     x[...] = 4
     assert (x.device, int(xp.sum(x))) == (device, 12)
+
+
+@pytest.mark.parametrize("size", [100, 2**18])
+def test_a_replay_writes_state_that_was_pending_when_the_step_began(device, size):
+    with xp.on_device(device):
+        count = xp.zeros(1)
+        weights = [xp.asarray(np.ones(size)) * 0.5 for _ in range(4)]
+        with xp.Recording() as step:
+            count += 1
+            for weight in weights:
+                weight += count
+        step.replay()
+        step.replay()
+        assert [float(weight[-1]) for weight in weights] == [0.5 + 1 + 2 + 3] * 4
