@@ -9,33 +9,42 @@ static bool reads_region(const node *stored, write_scope scope) {
            layouts_may_overlap(&stored->layout, scope.region);
 }
 
-static void push(node *value, uint64_t walk, node **stack) {
-    if (value->walk == walk) return;
-    value->walk = walk;
-    value->next_in_walk = *stack;
-    *stack = value;
+typedef struct {
+    const storage *of;
+    write_scope scope;
+    int64_t allowance;
+    uint64_t walk;
+    node_list held;
+} reader_search;
+
+/* For each node on the path from the storage, the next of its users to look at. */
+static LIST(const edge *) uses_left;
+
+/* A path ends at its first held node: once that is stored, the rest are safe. */
+static kiln_status visit_reader(reader_search *search, node *reader) {
+    if (reader->walk == search->walk || reader == search->scope.exempt) return KILN_OK;
+    reader->walk = search->walk;
+    /* One that was made of numbers alone has no device, though a kernel has since stored a part of it. */
+    reader->owner = search->of->owner;
+    bool is_own = reader == search->scope.own;
+    if (reader->holders <= is_own)
+        return !reader->first_user || LIST_PUSH(&uses_left, reader->first_user) ? KILN_OK : KILN_ERROR_MEMORY;
+    /* The writer's own node cannot be moved from under it. */
+    search->allowance = is_own ? -1 : search->allowance - node_bytes(reader);
+    return keep_for_call(reader) && LIST_PUSH(&search->held, reader) ? KILN_OK : KILN_ERROR_MEMORY;
 }
 
-/* Follows users upwards as far as the first held node on each path: once that is stored, the rest are safe.
- */
-static kiln_status find_readers(const storage *of, write_scope scope, int64_t *allowance, node_list *held) {
-    uint64_t walk = begin_walk();
-    node *stack = NULL;
-    for (node *stored = of->first_node; stored; stored = stored->as.stored.next)
-        if (reads_region(stored, scope)) push(stored, walk, &stack);
-    while (stack && *allowance >= 0) {
-        node *reader = stack;
-        stack = reader->next_in_walk;
-        if (reader == scope.exempt) continue;
-        /* One that was made of numbers alone has no device, though a kernel has since stored a part of it. */
-        reader->owner = of->owner;
-        if (reader->holders > (reader == scope.own)) {
-            /* The writer's own node cannot be moved from under it. */
-            *allowance = reader == scope.own ? -1 : *allowance - node_bytes(reader);
-            if (!keep_for_call(reader) || !LIST_PUSH(held, reader)) return KILN_ERROR_MEMORY;
-            continue;
+/* One path at a time, so that it gives up quickly on a storage with thousands of large readers. */
+static kiln_status find_readers(reader_search *search) {
+    uses_left.count = 0;
+    for (node *stored = search->of->first_node; stored && search->allowance >= 0;
+         stored = stored->as.stored.next) {
+        if (reads_region(stored, search->scope)) TRY(visit_reader(search, stored));
+        while (uses_left.count > 0 && search->allowance >= 0) {
+            const edge *use = uses_left.items[--uses_left.count];
+            if (use->next) uses_left.items[uses_left.count++] = use->next;
+            TRY(visit_reader(search, use->user));
         }
-        for (const edge *use = reader->first_user; use; use = use->next) push(use->user, walk, &stack);
     }
     return KILN_OK;
 }
@@ -54,10 +63,10 @@ static kiln_status detach(node *stored) {
 
 kiln_status clear_readers(storage *of, write_scope scope, int64_t allowance, bool *is_clear) {
     PUBLIC_CALL;
-    node_list held = {0};
-    if (of->downloads > 0) allowance = -1;
-    kiln_status status = find_readers(of, scope, &allowance, &held);
-    *is_clear = allowance >= 0;
+    reader_search search = {of, scope, of->downloads > 0 ? -1 : allowance, begin_walk(), {0}};
+    kiln_status status = find_readers(&search);
+    node_list held = search.held;
+    *is_clear = search.allowance >= 0;
     for (size_t i = 0; *is_clear && status == KILN_OK && i < held.count; i++)
         if (held.items[i]->kind == NODE_STORED) status = detach(held.items[i]);
     if (*is_clear && status == KILN_OK) status = evaluate(held.count, held.items);
@@ -111,7 +120,11 @@ static void relieve_all_but(int newest_spared) {
 void relieve_stale_storage(void) { relieve_all_but(0); }
 
 /* Any loop can pile up old values, by keeping a pending sum of each. But the newest are more likely operands
- * of the expression that is being built, as a product is of its bias, and evaluating would cost it fusion. */
-static void relieve_after_growth(void) { relieve_all_but(2); }
+ * of the expression that is being built, as a product is of its bias, and evaluating would cost it fusion.
+ * While all are small, the launches would cost more than the memory. */
+static void relieve_after_growth(void) {
+    enum { BYTES_NOT_WORTH_LAUNCHES = 4 << 20 };
+    if (take_storage_census()->stale_bytes > BYTES_NOT_WORTH_LAUNCHES) relieve_all_but(2);
+}
 
 __attribute__((constructor)) static void watch_growth(void) { after_growth = relieve_after_growth; }

@@ -20,7 +20,7 @@ kiln_status move_readers_to_copy(node **value);
 
 /* When old values that only pending nodes read outweigh twice the live ones, evaluates those nodes. It only
  * saves memory, so a failure is not reported. Writes and uploads call it. After any other call that takes
- * memory, the same is done for all but the two newest. */
+ * memory, the same is done for all but the two newest, once they come to a few MiB. */
 void relieve_stale_storage(void);
 /* Counts the threads whose pending nodes no other may evaluate. Relief waits for all of them but the caller.
  */

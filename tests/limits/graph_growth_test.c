@@ -159,6 +159,18 @@ static kiln_status readers_then_a_write(const input *given) {
     return kiln_exec("x[:1000] = 0", x);
 }
 
+static kiln_status readers_of_a_freed_array(const input *given) {
+    kiln_array *x = new_ramp(64), *total = new_ramp(4), **readers = new_list(given->size);
+    for (int i = 0; i < given->size; i++) readers[i] = kiln_mul(x, i + 0.5);
+    kiln_free(x);
+    for (int i = given->size; i-- > 0;) {
+        kiln_array *reader = readers[i];
+        TRY(kiln_exec("total[0] = reader.sum()", total, reader));
+        kiln_free(reader);
+    }
+    return KILN_OK;
+}
+
 /* The statements see `x`, a long ramp, and `i`. Their values stay alive. */
 static kiln_status keep_each_turn(const input *given) {
     kiln_array *x = new_ramp(10 * given->size + 10);
@@ -182,6 +194,7 @@ TEST(live_things_cost_in_proportion_to_their_number) {
         {"wraps that overlap", live_wraps, 2000, NULL},
         {"scopes", nested_scopes, 10000, NULL},
         {"readers, then a write", readers_then_a_write, 500, NULL},
+        {"readers of a freed array", readers_of_a_freed_array, 2000, NULL},
         {"readers between writes", keep_each_turn, 1000, "x[i + 1] = i; x[i] * 2"},
         {"wide readers between writes", keep_each_turn, 1000, "x[i + 9] = i; x[:5] * 2"},
         {"views between writes", keep_each_turn, 1000, "x[i] = i; x[i:]"},

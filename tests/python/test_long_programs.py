@@ -82,13 +82,22 @@ LOOPS_THAT_LOG = {
 @pytest.mark.parametrize(("step", "note"), LOOPS_THAT_LOG.values(), ids=LOOPS_THAT_LOG)
 def test_a_loop_that_logs_each_value_without_reading_it_keeps_only_a_few(xp, step, note):
     def log_of(xp):
-        u, log = xp.arange(4096.0), []
-        for _ in range(60):
+        u, log = xp.arange(2.0**16), []
+        for _ in range(40):
             u = step(xp, u)
             note(xp, u, log)
         return log
 
     before = start_counting_bytes()
     log = log_of(xp)
-    assert xp.stats()["peak_bytes"] - before < 20 * 4096 * 8
+    assert xp.stats()["peak_bytes"] - before < 20 * 2**16 * 8
     np.testing.assert_allclose(np.asarray(xp.stack(log)), log_of(np), 1e-12)
+
+
+def test_small_fields_that_are_replaced_together_are_computed_together(xp):
+    fields = [xp.asarray(np.ones(256)) for _ in range(20)]
+    fields = [xp.sin(field) for field in fields]
+    before = xp.stats()["launches"]
+    float(fields[0].sum())
+    xp.eval(*fields)
+    assert xp.stats()["launches"] - before == 2
