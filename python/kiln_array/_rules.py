@@ -143,10 +143,10 @@ def _arrays_in(tree: Any) -> list[Array]:
 
 def _can_change(host: Any) -> bool:
     """Whether a NumPy array, or the memory that it is a view of, can be written."""
-    while hasattr(host, "flags"):
-        if host.flags.writeable or host.base is None:
-            return bool(host.flags.writeable)
-        host = host.base
+    if isinstance(host, memoryview):
+        return _can_change(host.obj)
+    if hasattr(host, "flags"):
+        return bool(host.flags.writeable) or (host.base is not None and _can_change(host.base))
     try:
         with memoryview(host) as memory:
             return not memory.readonly
@@ -158,10 +158,12 @@ def _frozen(leaf: Any) -> Any:
     """A read-only copy of a NumPy array. One that cannot change is shared, so nesting costs nothing."""
     if not (hasattr(leaf, "__array_interface__") and hasattr(leaf, "flags") and _can_change(leaf)):
         return leaf
-    is_broadcast = 0 in leaf.strides
+    numpy = sys.modules.get("numpy")
+    # A subclass may hold more than its elements, such as a mask.
+    is_broadcast = numpy is not None and type(leaf) is numpy.ndarray and 0 in leaf.strides
     copy = (leaf[tuple(slice(None if step else 1) for step in leaf.strides)] if is_broadcast else leaf).copy()
     copy.setflags(write=False)
-    return sys.modules["numpy"].broadcast_to(copy, leaf.shape, subok=True) if is_broadcast else copy
+    return numpy.broadcast_to(copy, leaf.shape) if numpy and is_broadcast else copy
 
 
 def _with_frozen_hosts(tree: Any) -> Any:

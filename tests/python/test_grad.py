@@ -435,3 +435,14 @@ def test_a_checkpoint_copies_no_more_of_a_numpy_array_than_can_change(xp, tmp_pa
     row[:] = 2
     assert seen.shape == table.shape and (seen == 1).all()
     assert seen.strides == table.strides if kind == "broadcast" else seen is table
+
+
+@pytest.mark.parametrize("owner", [np.ones(3), bytearray(np.ones(3))], ids=["ndarray", "bytearray"])
+def test_a_checkpoint_copies_a_read_only_view_of_memory_that_can_change(xp, owner):
+    seen = xp.checkpoint(lambda given: given)(np.frombuffer(memoryview(owner).toreadonly()))
+    assert not np.shares_memory(seen, np.frombuffer(owner))
+
+
+def test_a_checkpoint_keeps_the_mask_of_a_broadcast_array(xp):
+    masked = np.ma.array(np.broadcast_to(np.arange(2), (2, 2)), mask=np.eye(2))
+    assert xp.checkpoint(lambda given: given)(masked).tolist() == [[None, 1], [0, None]]
