@@ -3,6 +3,7 @@
 #include "array/arguments.h"
 #include "array/assign.h"
 #include "array/pattern.h"
+#include "device/command_lists.h"
 #include "graph/recording.h"
 #include "kiln/streams.h"
 #include "schedule/evaluate.h"
@@ -28,7 +29,10 @@ node *node_from_host(device *owner, const void *data, const kiln_shape *shape, k
 }
 
 kiln_status node_to_host(node *value, void *data) {
-    if (!(value = evaluate_densely(value))) return last_status();
+    value = evaluate_densely(value);
+    /* Another thread's recording may end, and move what is in its temporaries. */
+    if (value && has_tenant(value->as.stored.in->memory)) value = evaluate_densely(node_copy(value));
+    if (!value) return last_status();
     /* While this waits, other threads may neither write the memory in place nor free it. */
     storage *in = value->as.stored.in;
     size_t offset = value->size ? byte_offset(value) : 0, bytes = (size_t)node_bytes(value);

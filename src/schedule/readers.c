@@ -1,5 +1,6 @@
 #include "schedule/readers.h"
 
+#include "device/command_lists.h"
 #include "graph/build.h"
 #include "kiln/arrays.h"
 #include "schedule/evaluate.h"
@@ -104,6 +105,11 @@ static storage *stale_to_relieve(int newest_spared) {
     return stale;
 }
 
+/* What was pending before a recorded step must not become a part of it. */
+static bool is_ours_to_relieve(const storage *stale) {
+    return !open_command_list || has_tenant(stale->memory);
+}
+
 /* A storage whose readers are larger than it is left alone: evaluating them would only take more memory. */
 static void relieve_all_but(int newest_spared) {
     kiln_status status = KILN_OK;
@@ -112,7 +118,8 @@ static void relieve_all_but(int newest_spared) {
         error_checkpoint before;
         set_error_checkpoint(&before);
         excuse_storage(stale);
-        status = clear_readers(stale, (write_scope){0}, (int64_t)buffer_bytes(stale->memory), &is_clear);
+        if (is_ours_to_relieve(stale))
+            status = clear_readers(stale, (write_scope){0}, (int64_t)buffer_bytes(stale->memory), &is_clear);
         return_to_error_checkpoint(&before);
     }
 }

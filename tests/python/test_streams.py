@@ -1,6 +1,8 @@
 """Streams, events, recordings and pools, from Python."""
 
 import copy
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -94,3 +96,30 @@ def test_a_replay_writes_state_that_was_pending_when_the_step_began(device, size
         step.replay()
         step.replay()
         assert [float(weight[-1]) for weight in weights] == [0.5 + 1 + 2 + 3] * 4
+
+
+def test_a_replay_does_not_repeat_work_that_was_pending_beside_the_step(device):
+    with xp.on_device(device):
+        count, places = xp.zeros(1), xp.asarray([1, 2])
+        picked = xp.asarray(np.arange(2.0**20))[places]
+        with xp.Recording() as step:
+            count += 1
+        assert picked.tolist() == [1, 2]
+        places += 2**20
+        step.replay()
+        assert count.tolist() == [2]
+
+
+def test_a_step_may_end_while_another_thread_downloads_what_it_made(device):
+    size = 2**16 if device == "sim" else 2**22
+    with xp.on_device(device), ThreadPoolExecutor(1) as other:
+        count = xp.zeros(1)
+        for turn in range(24):
+            with xp.Recording():
+                count += 1
+                made = xp.full(size, 0.5)
+                xp.eval(made)
+                seen = other.submit(np.asarray, made)
+                time.sleep(0.0005 * (turn % 8))
+            xp.eval(xp.full(size, 7.0), xp.full(size, 8.0))
+            assert (seen.result() == 0.5).all()
