@@ -35,11 +35,18 @@ def is_numpys_own(ufunc: Any) -> bool:
     return getattr(sys.modules["numpy"], ufunc.__name__, None) is ufunc
 
 
+def is_masked(value: object) -> bool:
+    return "numpy.ma" in sys.modules and isinstance(value, sys.modules["numpy.ma"].MaskedArray)
+
+
 def is_plain_numpy(value: Any) -> bool:
     """Whether it is an array or a scalar of NumPy's that an upload loses nothing of."""
     numpy = sys.modules["numpy"]
-    is_masked = "numpy.ma" in sys.modules and numpy.ma.isMaskedArray(value)
-    return isinstance(value, (numpy.ndarray, numpy.generic)) and not is_masked and value.dtype.name in BY_NAME
+    return (
+        isinstance(value, (numpy.ndarray, numpy.generic))
+        and not is_masked(value)
+        and value.dtype.name in BY_NAME
+    )
 
 
 # Pickles name this function, so it keeps its module, name and arguments.

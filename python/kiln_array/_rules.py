@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from ._array import Array, adopt, adopted
 from ._grad import derivatives_of, handles_of, jvp, raised_by_rule, results_of, vjp
+from ._host import is_masked
 from ._library import declare, kiln_is_differentiated
 from ._running import eval
 from ._trees import leaves_of, matching_leaves, with_leaves
@@ -142,9 +143,11 @@ def _arrays_in(tree: Any) -> list[Array]:
 
 
 def _can_change(host: Any) -> bool:
-    """Whether a NumPy array, or the memory that it is a view of, can be written."""
+    """Whether a NumPy array, or the memory that it is a view of, can be written. A mask always can."""
     if isinstance(host, memoryview):
         return _can_change(host.obj)
+    if is_masked(host):
+        return True
     if hasattr(host, "flags"):
         return bool(host.flags.writeable) or (host.base is not None and _can_change(host.base))
     try:

@@ -443,6 +443,9 @@ def test_a_checkpoint_copies_a_read_only_view_of_memory_that_can_change(xp, owne
     assert not np.shares_memory(seen, np.frombuffer(owner))
 
 
-def test_a_checkpoint_keeps_the_mask_of_a_broadcast_array(xp):
-    masked = np.ma.array(np.broadcast_to(np.arange(2), (2, 2)), mask=np.eye(2))
-    assert xp.checkpoint(lambda given: given)(masked).tolist() == [[None, 1], [0, None]]
+@pytest.mark.parametrize("row", [np.arange(2.0), np.frombuffer(bytes(np.arange(2.0)))], ids=["open", "fixed"])
+def test_a_checkpoint_keeps_a_mask_as_it_was(xp, row):
+    masked = np.ma.array(np.broadcast_to(row, (2, 2)), mask=np.eye(2))
+    seen = xp.checkpoint(lambda given: given)(masked)
+    masked.mask[:] = True
+    assert seen.tolist() == [[None, 1], [0, None]]
