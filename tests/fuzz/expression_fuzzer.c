@@ -15,8 +15,16 @@ static bool reaches_files(const function_row *row) {
     return strstr(row->info.signature, "file") != NULL;
 }
 
+/* An empty array counts too: the largest of its 2^32 empty sums is long work. */
+static bool has_large_shape(kiln_shape shape) {
+    double count = 1;
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (shape.extents[axis] > 0) count *= (double)shape.extents[axis];
+    return count > MOST_ELEMENTS;
+}
+
 static bool is_large(kiln_arg value) {
-    if (value.kind == KILN_ARG_ARRAY) return kiln_size(value.as.array) > MOST_ELEMENTS;
+    if (value.kind == KILN_ARG_ARRAY) return has_large_shape(kiln_shape_of(value.as.array));
     for (int i = 0; value.kind == KILN_ARG_TUPLE && i < value.count; i++)
         if (is_large(value.as.items[i])) return true;
     return false;

@@ -46,6 +46,7 @@ def expressions() -> Iterator[str]:
     for lines in re.findall(r'= """\n(.*?)"""', read("tests/python/test_expressions.py"), re.DOTALL):
         yield from lines.splitlines()
     yield from re.findall(r"(?:EXPECT_VALUE|status_of)\(" + C_STRING, read("tests/expr/*.c"))
+    yield "linalg.norm(ones((4294967296, 3, 0)), 1, (2, 0))"
     for case in cases.all_cases():
         inputs = {
             name: f"full({x.shape},1,{x.dtype})" if isinstance(x, (np.ndarray, np.generic)) else repr(x)
