@@ -247,4 +247,4 @@ def test_jax_waits_for_an_export_and_keeps_the_address(jax, ballast):
 
 
 def test_numpys_ufuncs_leave_a_cupy_array_to_cupy(cupy):
-    assert np.add(xp.arange(3), cupy.arange(3)).tolist() == [0, 2, 4]
+    assert np.add(xp.arange(3), cupy.array(np.arange(3))).tolist() == [0, 2, 4]
