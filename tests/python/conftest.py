@@ -26,6 +26,9 @@ os.environ.setdefault("KILN_LIBRARY", str(BUILD / "libkiln.so"))
 os.environ.setdefault("KILN_CACHE_DIR", str(BUILD / "test_cache"))
 os.environ["XDG_STATE_HOME"] = str(BUILD / "test_state")  # The prompt keeps its history there.
 os.environ["SCIPY_ARRAY_API"] = "1"  # SciPy reads this when it is first imported.
+# For xdist's workers and other children. If each took every core, the references' idle threads would spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("MKL_NUM_THREADS", "1")
 sys.path.insert(0, str(ROOT / "python"))
 
 
